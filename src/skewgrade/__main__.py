@@ -1,0 +1,3 @@
+from skewgrade.cli import main
+
+main()

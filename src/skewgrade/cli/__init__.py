@@ -1,0 +1,32 @@
+"""The `skewgrade` command. A command imports what it needs when it runs, so `--help` is quick."""
+
+import logging
+import sys
+
+import typer
+
+from skewgrade.cli import classlist, gradebook, grading, hub, report, setup
+from skewgrade.errors import SkewgradeError
+
+app = typer.Typer(
+    help="Build, release and grade the Skewlab course. Run it in a course folder.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for group in (setup, classlist, grading, gradebook, report):
+    app.add_typer(group.app)
+app.add_typer(hub.app, name="hub")
+
+
+def main() -> None:
+    # nbformat imports jsonschema, which spends over a second building this optional parser of
+    # IRIs. No notebook schema has an IRI, so let jsonschema find it absent.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    logging.getLogger("skewgrade").addHandler(logging.StreamHandler())
+    logging.getLogger("skewgrade").propagate = False
+    try:
+        app()
+    except SkewgradeError as error:
+        sys.exit(f"Error: {error}")

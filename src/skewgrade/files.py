@@ -1,0 +1,24 @@
+"""Writing and naming content, so that a killed run leaves no half-written file."""
+
+import hashlib
+import json
+import os
+import uuid
+from pathlib import Path
+
+
+def write_atomically(path: Path, content: bytes, mode: int = 0o644) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+        file.write(content)
+    partial.replace(path)
+
+
+def digest(*parts: object) -> str:
+    """The SHA-256 of plain values. Bytes count by content, other non-JSON values by `repr`."""
+
+    def spell(value: object) -> str:
+        return hashlib.sha256(value).hexdigest() if isinstance(value, bytes) else repr(value)
+
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=spell).encode()).hexdigest()

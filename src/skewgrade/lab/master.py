@@ -1,0 +1,147 @@
+"""Reading a lab from `source/`, through nbgrader's own preprocessors."""
+
+import copy
+import json
+import logging
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader import preprocessors, utils
+from nbgrader.nbgraderformat import MetadataValidator
+
+from skewgrade.course import Course
+from skewgrade.errors import SkewgradeError
+from skewgrade.files import digest
+from skewgrade.lab.hidden import find_probes
+from skewgrade.model import Lab, Master, MasterCell, Role, Settings
+
+SETTINGS_TAG = "course-settings"
+_MARK_SCHEME = re.compile(r"BEGIN MARK SCHEME[^\n]*\n(.*?)^[^\n]*END MARK SCHEME", re.S | re.M)
+_quiet = logging.getLogger("skewgrade.preprocessors")
+_quiet.propagate = False
+_quiet.addHandler(logging.NullHandler())
+
+
+def load(course: Course, name: str) -> Lab:
+    name = course.require_lab(name)
+    folder = course.folder("source", name)
+    settings = course.settings(name)
+    notebooks = []
+    for path in sorted(folder.glob("*.ipynb")):
+        try:
+            notebooks.append(_read(course, name, path, settings))
+        except Exception as error:  # nbgrader's preprocessors raise many kinds.
+            cause = str(error).strip().partition("\n")[0].rstrip(".")
+            raise SkewgradeError(f"{path} cannot be used: {cause}.") from error
+    paths = map(Path, utils.find_all_files(str(folder), [*course.directory.ignore, "*.ipynb"]))
+    files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(paths)}
+    stamp = digest([asdict(master) for master in notebooks], files, settings)
+    return Lab(name, tuple(notebooks), files, settings, stamp)
+
+
+def released(master: Master) -> NotebookNode:
+    """The notebook as students get it."""
+    cells = []
+    for cell in master.cells:
+        node: dict[str, Any] = {
+            "id": cell.id,
+            "cell_type": cell.cell_type,
+            "source": cell.source,
+            "metadata": cell.metadata,
+        }
+        if cell.cell_type == "code":
+            node.update(outputs=[], execution_count=None)
+        if cell.attachments:
+            node["attachments"] = cell.attachments
+        cells.append(node)
+    notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": master.metadata, "cells": cells}
+    result: NotebookNode = nbformat.from_dict(notebook)
+    return result
+
+
+def _read(course: Course, lab: str, path: Path, settings: Settings) -> Master:
+    source = nbformat.convert(nbformat.reader.reads(path.read_bytes()), 4)
+    language = source.metadata.get("kernelspec", {}).get("language", "python")
+    if language.lower() != "python":
+        raise ValueError(f"it is in {language}, and skewgrade grades Python alone")
+    resources = {
+        "nbgrader": {"assignment": lab, "notebook": path.stem},
+        "metadata": {"path": str(path.parent)},
+    }
+
+    def apply(notebook: NotebookNode, name: str, **traits: Any) -> None:
+        step = getattr(preprocessors, name)(config=course.config, log=_quiet, **traits)
+        step.preprocess(notebook, resources)
+
+    with utils.chdir(str(course.root)):
+        apply(source, "IncludeHeaderFooter")
+    if any("AUTOTEST" in cell.source for cell in source.cells if utils.is_grade(cell)):
+        apply(source, "InstantiateTests")
+    MetadataValidator().validate_nb(source)
+    _name_cells(source)
+    for cell in source.cells:
+        if SETTINGS_TAG in cell.metadata.get("tags", []):
+            for name, value in asdict(settings).items():
+                line = rf"^({name.upper()} *= *)\d+"
+                cell.source = re.sub(line, rf"\g<1>{value}", cell.source, flags=re.M)
+
+    release = copy.deepcopy(source)
+    for name in ("LockCells", "ClearSolutions", "ClearOutput", "ClearHiddenTests"):
+        apply(release, name)
+    apply(release, "ClearMarkScheme", enforce_metadata=False)
+    apply(release, "ComputeChecksums")
+    release.metadata.pop("widgets", None)  # Saved widgets hold the solution's outputs.
+    cells = tuple(map(_cell, source.cells, release.cells))
+    return Master(path.stem, cells, _plain(release.metadata))
+
+
+def _name_cells(notebook: NotebookNode) -> None:
+    """Give a stable id to each cell that lacks one, as those of older notebooks do."""
+    taken = set()
+    for index, cell in enumerate(notebook.cells):
+        if cell.get("id") in (None, *taken):
+            cell["id"] = f"cell-{digest(index, cell.cell_type)[:8]}"
+        taken.add(cell["id"])
+
+
+def _cell(source: NotebookNode, release: NotebookNode) -> MasterCell:
+    role = _role(release)
+    grading = release.metadata.get("nbgrader", {})
+    try:
+        probes = find_probes(source.source, release.source) if role is Role.TEST else ()
+    except (ValueError, SyntaxError) as error:
+        raise ValueError(f"in the test {grading['grade_id']}, {error}") from error
+    return MasterCell(
+        id=release["id"],
+        cell_type=release.cell_type,
+        role=role,
+        source=release.source,
+        solution=source.source,
+        metadata=_plain(release.metadata),
+        grade_id=grading.get("grade_id"),
+        points=float(grading.get("points", 0)),
+        mark_scheme="\n".join(_MARK_SCHEME.findall(source.source)).strip(),
+        probes=probes,
+        attachments={
+            name: _plain(picture)
+            for name, picture in release.get("attachments", {}).items()
+            # A picture that only the model answer shows must not be released.
+            if not utils.is_solution(release) or f"attachment:{name}" in release.source
+        },
+    )
+
+
+def _role(cell: NotebookNode) -> Role:
+    if utils.is_task(cell):
+        return Role.TASK
+    if utils.is_solution(cell):
+        return Role.WRITTEN if utils.is_grade(cell) else Role.ANSWER
+    return Role.TEST if utils.is_grade(cell) else Role.GIVEN
+
+
+def _plain(node: NotebookNode) -> Any:
+    return json.loads(json.dumps(node))
