@@ -66,6 +66,16 @@ class Course:
         return path
 
     @property
+    def unconfined(self) -> bool:
+        """`c.Course.unconfined`: what `--unconfined` says to `grade`, for nbgrader's routes."""
+        return self.config.Course.get("unconfined") is True
+
+    def private_folders(self) -> list[Path]:
+        """What students' code must not read, even if it lies inside Python's own folders."""
+        steps = ("source", "submitted", "autograded", "feedback")
+        return [self.root, *(self.root / getattr(self.directory, f"{s}_directory") for s in steps)]
+
+    @property
     def limits(self) -> Limits:
         return _numbers(Limits, "c.Limits", self.config.Limits)
 

@@ -164,17 +164,19 @@ class Submission:
 
 @dataclass(frozen=True)
 class CellRun:
-    """What one cell did. Every field comes from the student's process, and is untrusted."""
+    """What one cell did. All but `stopped` comes from the student's process, and is untrusted."""
 
     outputs: tuple[Output, ...] = ()
     error: str = ""
     """Why it did not finish, such as `NameError: ...`. Empty when it did."""
-    line: int | None = None
-    """The line of the cell at which the error arose."""
-    stopped: bool = False
-    """Whether it ended its process or met a limit."""
+    places: tuple[tuple[str, int], ...] = ()
+    """The error's way through the notebook, as cell ids and lines, the innermost last."""
+    stopped: str = ""
+    """How it ended its process or met a limit, in the grader's words, to follow "it"."""
     values: tuple[Json, ...] = ()
     """For a test, its probes' values, or its last expression's value if it has no probes."""
+    rebound: tuple[str, ...] = ()
+    """The lab's names that a student's cell gave another meaning."""
 
 
 Run = Mapping[str, CellRun]
