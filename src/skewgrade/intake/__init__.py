@@ -1,0 +1,92 @@
+"""From a student's folder to a submission: their answers and own cells, set in the master.
+
+folder -> choose (a file for each notebook) -> rebuild (recognise, given, answers, arrange)
+"""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+
+from skewgrade import timestamps
+from skewgrade.errors import SkewgradeError
+from skewgrade.files import digest
+from skewgrade.intake.choose import choose, is_notebook
+from skewgrade.intake.folder import CHECKPOINTS, SECRET, TIMESTAMP, Contents, load
+from skewgrade.intake.notes import shorten, some
+from skewgrade.intake.rebuild import blank
+from skewgrade.model import Lab, Limits, Status, Submission
+
+__all__ = ["fingerprint", "read"]
+
+
+def read(lab: Lab, student: str, folder: Path, limits: Limits) -> Submission:
+    """Whatever the folder holds, this gives it a status and leaves it unchanged."""
+    contents = load(folder, limits)
+    timestamp, time_doubts = _timestamp(contents)
+    choice = choose(lab, contents, limits)
+    doubts = [*choice.doubts, *_left_out(contents)]
+    others = {
+        path: content
+        for path, content in contents.files.items()
+        if path not in (TIMESTAMP, SECRET) and CHECKPOINTS not in path.split("/")
+        if path in lab.files or not is_notebook(path, content)
+    }
+    if not choice.chosen:
+        if not doubts and others:
+            doubts = [f"There is no notebook, only {some([shorten(path) for path in others])}."]
+        status = Status.UNREADABLE if doubts else Status.MISSING
+        return Submission(
+            student, status, tuple(doubts or ["The folder holds no work."]), timestamp=timestamp
+        )
+
+    works, repairs = [], choice.repairs
+    for master in lab.notebooks:
+        if master.name not in choice.chosen:
+            works.append(blank(master))
+            doubts.append(f"No usable {master.name}.ipynb was handed in, so it counts as blank.")
+            continue
+        _, rebuilt = choice.chosen[master.name]
+        prefix = f"{master.name}.ipynb: " if len(lab.notebooks) > 1 else ""
+        works.append(rebuilt.work)
+        doubts += [prefix + note for note in rebuilt.doubts]
+        repairs += [prefix + note for note in rebuilt.repairs]
+    doubts += time_doubts
+    status = Status.REVIEW if doubts else Status.REPAIRED if repairs else Status.GRADED
+    files = _seen_from(next(iter(choice.chosen.values()))[0], others)
+    return Submission(student, status, (*doubts, *repairs), tuple(works), files, timestamp)
+
+
+def fingerprint(folder: Path, limits: Limits) -> str:
+    """A digest of all that `read` takes from the folder, by content."""
+    contents = load(folder, limits)
+    return digest(contents.files, contents.left_out)
+
+
+def _timestamp(contents: Contents) -> tuple[datetime | None, list[str]]:
+    if TIMESTAMP not in contents.files:
+        return None, []
+    try:
+        return timestamps.parse(contents.files[TIMESTAMP][:200].decode("utf-8-sig", "replace")), []
+    except SkewgradeError as error:
+        return None, [f"Lateness is unknown, because in {TIMESTAMP}, {error}"]
+
+
+def _left_out(contents: Contents) -> list[str]:
+    notes = [f"{shorten(path)} {cause}." for path, cause in sorted(contents.left_out.items())]
+    return notes if len(notes) <= 5 else [*notes[:4], f"{len(notes) - 4} more files were left out."]
+
+
+def _seen_from(notebook: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The files by the paths that a notebook in a subfolder knew them by."""
+    home = "".join(
+        f"{part}/" for part in PurePosixPath(notebook).parent.parts if part != CHECKPOINTS
+    )
+    inside = {
+        path.removeprefix(home): data for path, data in files.items() if path.startswith(home)
+    }
+    taken = {path.partition("/")[0] for path in inside}
+    return inside | {
+        path: data
+        for path, data in files.items()
+        if not path.startswith(home) and path.partition("/")[0] not in taken
+    }

@@ -1,0 +1,131 @@
+"""One notebook, rebuilt on its master."""
+
+from dataclasses import dataclass
+from itertools import count
+
+from skewgrade.intake import answers, code, given
+from skewgrade.intake.arrange import arrange
+from skewgrade.intake.notebook import Cell, Notebook
+from skewgrade.intake.notes import Doubt, Notes, Repair
+from skewgrade.intake.recognise import ALIKE, likeness, recognise
+from skewgrade.model import Master, MasterCell, Role, Work, WorkCell
+
+ANSWERED_ABOVE = "# The answer is in an earlier cell."
+
+
+@dataclass(frozen=True)
+class Rebuilt:
+    work: Work
+    repairs: list[str]
+    doubts: list[str]
+    answered: int
+    """How many answer cells hold work."""
+    fitting: int
+    """How many of those are this lab's by their grade id, or by the names that they define."""
+    known: int
+    """How many of the master's cells it has."""
+    alien: int
+    """How many of its cells are from a release, but are not like any of this master's."""
+
+
+def blank(master: Master) -> Work:
+    return _work(master, arrange(master, [], Notes()))
+
+
+def rebuild(master: Master, notebook: Notebook) -> Rebuilt:
+    notes = Notes()
+    cells = recognise(master, notebook.cells, notes)
+    alien = sum(cell.as_released and not _resembles(master, cell) for cell in cells)
+    known = len({cell.label for cell in cells if _resembles(master, cell)})
+    # What a release held and the master no longer does was removed by the instructor.
+    cells = [c for c in cells if c.label is not None or (c.source.strip() and not c.as_released)]
+    for cell in cells:
+        if cell.label is not None and _is_damaged(cell, master.cells[cell.label]):
+            notes.add(Repair.METADATA, master.cells[cell.label])
+    for index, original in enumerate(master.cells):
+        if original.is_students:
+            answers.settle(master, index, cells, notes)
+        else:
+            given.settle(original, index, cells, notes)
+    labelled = {cell.label for cell in cells}
+    for index, original in enumerate(master.cells):
+        if original.is_students:
+            answers.adopt(master, index, cells, notes)
+
+    holders = {cell.label: cell for cell in cells}
+    arranged = arrange(master, cells, notes)
+    answered = fitting = 0
+    for index, original in enumerate(master.cells):
+        holder = holders.get(index)
+        if holder is None:
+            if not notebook.released or original.id in notebook.released:
+                notes.add(Repair.ABSENT, original)
+            _spare_earlier_answer(master, index, arranged)
+        elif original.is_students:
+            if answers.is_worked(holder, original):
+                answered += 1
+                fitting += index in labelled or bool(
+                    code.writes(holder.source) & code.asked_for(master, index)
+                )
+            if holder.kind != original.cell_type and not holder.as_released:
+                notes.add(Repair.KIND, original)
+                if original.cell_type == "code":
+                    holder.source = code.unfenced(holder.source)
+    doubts = notes.sentences(Doubt)
+    if notebook.damaged:
+        doubts.append(f"The text of {notebook.damaged} of its cells is damaged in the file.")
+    work = _work(master, arranged)
+    return Rebuilt(work, notes.sentences(Repair), doubts, answered, fitting, known, alien)
+
+
+def _resembles(master: Master, cell: Cell) -> bool:
+    if cell.label is None:
+        return False
+    original = master.cells[cell.label]
+    return original.is_students or likeness(cell.source, original.source) >= ALIKE
+
+
+def _is_damaged(cell: Cell, original: MasterCell) -> bool:
+    """Whether its nbgrader metadata differs from the master's, other than by a new release."""
+    ours, theirs = original.metadata.get("nbgrader", {}), cell.grading
+    keys = ("grade_id", "grade", "solution", "locked", "points", "schema_version")
+    differs = {key for key in keys if (theirs.get(key) or None) != (ours.get(key) or None)}
+    if not differs or not original.grade_id:
+        return False
+    if "schema_version" in differs:
+        return True
+    is_older = theirs.get("checksum") not in (None, ours.get("checksum"))
+    is_sound = cell.checksum_fits(cell.source) or cell.checksum_fits(original.source)
+    return not (is_sound or (is_older and "grade_id" not in differs))
+
+
+def _spare_earlier_answer(master: Master, index: int, arranged: list[Cell]) -> None:
+    """A template that is put back must not undo an answer that was merged into an earlier one."""
+    if master.cells[index].role is not Role.ANSWER:
+        return
+    position = next(at for at, cell in enumerate(arranged) if cell.label == index)
+    asked = code.asked_for(master, index)
+    for cell in arranged[:position]:
+        if cell.label is None or master.cells[cell.label].is_students:
+            expected = (
+                set() if cell.label is None else code.binds(master.cells[cell.label].solution)
+            )
+            if cell.kind == "code" and (code.binds(cell.source) - expected) & asked:
+                arranged[position] = Cell("code", ANSWERED_ABOVE, label=index)
+
+
+def _work(master: Master, cells: list[Cell]) -> Work:
+    taken = {cell.id for cell in master.cells}
+    # Numbered, so that students who wrote the same have the same work.
+    ids = (name for number in count(1) if (name := f"own-{number}") not in taken)
+    result = []
+    for cell in cells:
+        original = None if cell.label is None else master.cells[cell.label]
+        kind = original.cell_type if original else cell.kind or "raw"
+        source, pictures = cell.source, {} if kind == "code" else cell.attachments
+        if original and (cell.as_released or not original.is_students):
+            source, pictures = original.source, original.attachments
+        result.append(
+            WorkCell(original.id if original else next(ids), kind, source, original, pictures)
+        )
+    return Work(master, tuple(result))
