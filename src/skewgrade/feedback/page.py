@@ -1,0 +1,120 @@
+"""The page that a student gets back: the marks and hints, then the notebook."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from pygments import highlight
+from pygments.formatters.html import HtmlFormatter
+from pygments.lexers.python import PythonLexer
+
+from skewgrade import templates
+from skewgrade.feedback import safe
+from skewgrade.feedback.notebook import OURS
+from skewgrade.model import Json, Lab, Master, Output, RecordedMark, Result
+
+MOST_HIGHLIGHTED = 10_000
+_LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
+
+
+@dataclass(frozen=True)
+class Exercise:
+    mark: RecordedMark
+    comments: tuple[str, ...]
+
+    @property
+    def verdict(self) -> str:
+        score = self.mark.score
+        if score is None:
+            return "waiting"
+        return "full" if score >= self.mark.points - 1e-9 else "part" if score > 0 else "none"
+
+    @property
+    def hints(self) -> tuple[str, ...]:
+        """None once a person has overruled the test with full marks."""
+        overruled = self.mark.manual is not None and self.mark.manual >= self.mark.points
+        return () if overruled else self.mark.automatic.hints
+
+
+def render(lab: Lab, master: Master, result: Result, autograded: Path) -> str:
+    exercises, loose_comments = _exercises(master, result)
+    has_score = result.status.has_score
+    return templates.render(
+        "feedback.html.j2",
+        lab=lab.name,
+        notebook=master.name if len(lab.notebooks) > 1 else "",
+        result=result,
+        exercises=exercises if has_score else {},
+        loose_comments=loose_comments,
+        waiting=[mark.points for mark in result.marks if mark.score is None and has_score],
+        cells=list(_cells(autograded)) if has_score else [],
+    )
+
+
+def _exercises(master: Master, result: Result) -> tuple[dict[str, Exercise], list[str]]:
+    """Each graded cell with the comments on the answers that lead up to it, and those left over."""
+    marks = {mark.grade_id: mark for mark in result.marks if mark.notebook == master.name}
+    exercises = {}
+    comments: list[str] = []
+    for cell in master.cells:
+        if comment := result.comments.get((master.name, cell.grade_id or "")):
+            comments.append(comment)
+        if cell.grade_id in marks:
+            exercises[cell.grade_id] = Exercise(marks[cell.grade_id], tuple(comments))
+            comments = []
+    return exercises, comments
+
+
+def _cells(path: Path) -> Iterator[dict[str, Json]]:
+    try:
+        notebook = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return
+    if OURS not in notebook["metadata"]:
+        return  # Plain nbgrader wrote it, with the hidden tests in its cells and tracebacks.
+    allowance = safe.Allowance()
+    for cell in notebook["cells"]:
+        if OURS in cell["metadata"]:
+            continue
+        grading = cell["metadata"].get("nbgrader", {})
+        is_code = cell["cell_type"] == "code"
+        # A marker who opened the notebook in Jupyter has saved it in lines.
+        source = "".join(cell["source"])
+        if is_code and source.strip():
+            coloured = allowance.render(_highlight, source)
+            source = safe.preformatted(source) if coloured is None else f"<pre>{coloured}</pre>"
+        yield {
+            "is_code": is_code,
+            "html": source.strip(),
+            "outputs": [_output(one) for one in cell.get("outputs", ()) if _is_for_students(one)],
+            "grade_id": grading.get("grade_id"),
+            "is_answer": grading.get("solution", False),
+        }
+
+
+@lru_cache(maxsize=256)
+def _highlight(code: str) -> str:
+    if len(code) > MOST_HIGHLIGHTED:
+        raise safe.TooCostlyError
+    return str(highlight(code, _LEXER, _FORMATTER))
+
+
+def _is_for_students(output: Output) -> bool:
+    return OURS not in output.get("metadata", {})
+
+
+def _output(output: Output) -> dict[str, Json]:
+    if output["output_type"] == "stream":
+        return {"kind": output["name"], "text": "".join(output["text"])}
+    if output["output_type"] == "error":
+        return {"kind": "error", "text": "\n".join(output["traceback"])}
+    data = output["data"]
+    for kind in safe.PICTURE_TYPES:
+        if address := safe.picture(kind, data.get(kind)):
+            width = output["metadata"].get(kind, {}).get("width")
+            return {"kind": "picture", "address": address, "width": width}
+    if "text/html" in data:
+        return {"kind": "html", "html": "".join(data["text/html"])}
+    return {"kind": "stdout", "text": "".join(data.get("text/plain", ""))}
