@@ -1,5 +1,160 @@
-"""Commands."""
+"""Commands that set up and run a JupyterHub for the course."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
-app = typer.Typer()
+from skewgrade.errors import SkewgradeError
+
+app = typer.Typer(
+    help="Serve the course through JupyterHub. Run these as root.", no_args_is_help=True
+)
+
+
+def _option(name: str, metavar: str | None, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=text, show_default=False)
+
+
+Names = list[str] | None
+Folder = Annotated[
+    Path | None, _option("--folder", "DIR", "The hub's folder. At first /srv/<course id>-hub.")
+]
+
+
+@app.command()
+def setup(
+    instructors: Annotated[Names, _option("--instructor", "NAME", "Add an instructor.")] = None,
+    assistants: Annotated[Names, _option("--assistant", "NAME", "Add an assistant.")] = None,
+    packages: Annotated[
+        Names, _option("--with", "PACKAGE", "Add a package that is installed beside skewgrade.")
+    ] = None,
+    drop: Annotated[
+        Names, _option("--drop", "NAME", "Take away an instructor, assistant or package.")
+    ] = None,
+    renew: Annotated[Names, _option("--new-password", "ID", "Replace a password.")] = None,
+    protect: Annotated[
+        bool,
+        _option(
+            "--protect",
+            None,
+            "Give the course to formgrader's account; close it, and copies of the solutions, "
+            "to other users.",
+        ),
+    ] = False,
+    dry_run: Annotated[bool, _option("--dry-run", None, "Only list the steps.")] = False,
+    folder: Folder = None,
+    address: Annotated[
+        str | None, _option("--address", "IP", "Where to listen. At first 127.0.0.1.")
+    ] = None,
+    port: Annotated[
+        int | None, _option("--port", "N", "At first 8000. The next three are used too.")
+    ] = None,
+    certificate: Annotated[
+        str | None, _option("--certificate", "FILE", "A PEM certificate, for HTTPS.")
+    ] = None,
+    key: Annotated[str | None, _option("--key", "FILE", "The certificate's key.")] = None,
+    behind_proxy: Annotated[
+        bool | None,
+        _option("--behind-proxy/--no-proxy", None, "A proxy on another machine provides HTTPS."),
+    ] = None,
+    python: Annotated[
+        str | None, _option("--python", "FILE", "A Python that every account can run.")
+    ] = None,
+    heap_mb: Annotated[
+        int | None, _option("--heap-mb", "N", "Java's heap for each kernel. At first 256.")
+    ] = None,
+    idle_minutes: Annotated[
+        float | None, _option("--idle-minutes", "N", "When idle servers stop. At first 60.")
+    ] = None,
+    ai_model: Annotated[str | None, _option("--ai-model", "NAME", "The model for %%ai.")] = None,
+    ai_base_url: Annotated[
+        str | None, _option("--ai-base-url", "URL", "Where that model is served.")
+    ] = None,
+    ai_key_file: Annotated[
+        str | None, _option("--ai-key-file", "FILE", "Holds its key. Students can read the key.")
+    ] = None,
+) -> None:
+    """Prepare accounts, the exchange, the environments and the settings.
+
+    Run it in the course folder, and again when the roster changes. It keeps each option until you
+    give it anew; an empty text clears one.
+    """
+    from skewgrade.hub.system import require_root
+
+    require_root("setup")
+    from skewgrade.hub import plan
+    from skewgrade.hub.setup import steps
+
+    given: dict[str, Any] = {
+        "instructors": instructors,
+        "assistants": assistants,
+        "packages": packages,
+        "address": address,
+        "port": port,
+        "behind_proxy": behind_proxy,
+        "heap_mb": heap_mb,
+        "idle_minutes": idle_minutes,
+        "ai_model": ai_model,
+        "ai_base_url": ai_base_url,
+    }
+    files = {"certificate": certificate, "key": key, "python": python, "ai_key_file": ai_key_file}
+    given |= {name: path and str(Path(path).absolute()) for name, path in files.items()}
+    # Students must be able to read their environment, whatever root's own umask is.
+    os.umask(0o022)
+    planned = plan.make(Path.cwd().resolve(), folder and folder.resolve(), given, drop or [])
+    hub = planned.hub
+    to_do = list(steps(planned, renew or []))
+    if dry_run:
+        print("Setup would:" if to_do else "The hub is up to date.")
+        for step in to_do:
+            print(f"  {step.description}{' (with --protect)' if step.needs_consent else ''}")
+        return
+    if not protect and (asked := [step for step in to_do if step.needs_consent]):
+        raise SkewgradeError(
+            "To keep solutions and marks from students, setup must change files that it did not "
+            "make:\n"
+            + "".join(f"  {step.description}\n" for step in asked)
+            + "Nothing has been changed. Add --protect to allow this."
+        )
+    for step in to_do:
+        print(step.description, flush=True)
+        step.do()
+    students = sum(person.active for person in hub.students)
+    print(f"The hub is up to date, with {students} on the roster, for {hub.options.url}")
+    if not students:
+        print("Add students with `skewgrade roster FILE`, then run setup again.")
+    if planned.before is None:
+        print(f"Start it with `skewgrade hub start`, or `systemctl enable --now {hub.unit}`.")
+    elif planned.before.options != hub.options or any(step.needs_restart for step in to_do):
+        print("If it is running, restart it for the changes to take effect.")
+
+
+@app.command()
+def start(folder: Folder = None) -> None:
+    """Run the hub until it is interrupted."""
+    from skewgrade.hub.system import require_root
+
+    require_root("start")
+    from skewgrade.hub import service
+
+    service.start(service.locate(folder))
+
+
+@app.command()
+def remove(
+    folder: Folder = None,
+    yes: Annotated[bool, _option("--yes", None, "Do not ask first.")] = False,
+) -> None:
+    """Delete the accounts and software that setup made. Students' work is kept."""
+    from skewgrade.hub.system import require_root
+
+    require_root("remove")
+    from skewgrade.hub import service
+
+    hub = service.locate(folder)
+    if not yes:
+        typer.confirm(f"Delete the {len(hub.people) + 1} accounts of {hub.folder}?", abort=True)
+    service.remove(hub)
+    print(f"The accounts are gone. Their homes and the exchange are still in {hub.folder}.")

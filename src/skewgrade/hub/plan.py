@@ -1,0 +1,108 @@
+"""Deciding what a hub should be, from the course and the instructor's choices. Changes nothing."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from skewgrade.errors import SkewgradeError
+from skewgrade.hub import accounts, checks, environment, facts, privacy
+from skewgrade.hub.layout import RECORD, Hub, Options, Person
+
+
+@dataclasses.dataclass(frozen=True)
+class Plan:
+    before: Hub | None
+    hub: Hub
+    exposed: list[Path]
+    """What students could read, and setup did not make."""
+
+
+def make(root: Path, folder: Path | None, given: Mapping[str, Any], leaving: list[str]) -> Plan:
+    before = Hub.of(root)
+    if before and folder and folder != before.folder:
+        raise SkewgradeError(
+            f"This course has its hub in {before.folder}. Leave out --folder, or run "
+            "`skewgrade hub remove` first."
+        )
+    course = facts.read(root, before)
+    checks.course(root, course)
+    folder = before.folder if before else folder or Path("/srv", f"{course.course_id}-hub")
+    checks.folder(folder, root)
+    if not before and (folder / RECORD).exists():
+        before = Hub.load(folder)
+        if before.course != root and before.course.exists():
+            raise SkewgradeError(
+                f"{folder} is the hub of {before.course}. Name another with --folder, and give "
+                "it its own --port."
+            )
+    if before and before.course_id != course.course_id:
+        raise SkewgradeError(
+            f"The hub in {folder} was made for the course id {before.course_id!r}, under which "
+            "students hand in. Put that back as c.CourseDirectory.course_id."
+        )
+    if course.exchange not in ("", str(folder / "exchange")):
+        raise SkewgradeError(
+            f"nbgrader_config.py sets c.Exchange.root to {course.exchange}, but the hub has an "
+            "exchange of its own. Collect what is in the old one, then remove that line."
+        )
+
+    options = choose(before.options if before else Options(), given, leaving)
+    checks.options(options)
+    python = environment.choose_python(options.python)
+    proxy, node = checks.find_proxy((before.proxy, before.node) if before else ("", ""))
+    if both := {name.lower() for name in options.staff} & set(map(str.lower, course.students)):
+        raise SkewgradeError(
+            f"{', '.join(sorted(both))} would be both staff and student, and so see the solutions. "
+            "Give the member of staff another name, or take the student off the roster."
+        )
+    status = root.stat()
+    hub = before or Hub(
+        folder=folder,
+        course=root,
+        course_id=course.course_id,
+        grader=accounts.choose_name(folder, course.course_id, "grader", ()),
+        former_owner=[status.st_uid, status.st_gid],
+    )
+    copies = {*map(Path, hub.copies), *privacy.copies_of_solutions(python)}
+    copies = {path for path in copies if path.exists() and not path.is_relative_to(folder)}
+    hub = dataclasses.replace(
+        hub,
+        course=root,
+        options=options,
+        people=people(hub, [*options.staff, *course.students]),
+        copies=sorted(map(str, copies)),
+        proxy=proxy,
+        node=node,
+    )
+    secrets = [Path(path) for path in (*course.private, options.key) if path]
+    return Plan(before, hub, privacy.exposed([*secrets, *copies]))
+
+
+def choose(kept: Options, given: Mapping[str, Any], leaving: list[str]) -> Options:
+    """Lists grow, so that naming one more assistant never drops the others."""
+    gone = {name.lower() for name in leaving}
+    if unknown := gone - {name.lower() for name in [*kept.staff, *kept.packages]}:
+        raise SkewgradeError(
+            f"--drop {', '.join(sorted(unknown))} names no instructor, assistant or package of "
+            "this hub. A student leaves by leaving the roster."
+        )
+    changes = {name: value for name, value in given.items() if value is not None}
+    for name in ("instructors", "assistants", "packages"):
+        staying = [each for each in getattr(kept, name) if each.lower() not in gone]
+        changes[name] = list(dict.fromkeys([*staying, *changes.get(name, ())]))
+    return dataclasses.replace(kept, **changes)
+
+
+def people(hub: Hub, ids: list[str]) -> dict[str, Person]:
+    """Everybody who has or needs an account. Nobody's account ever passes to another."""
+    found = {login: dataclasses.replace(one, active=False) for login, one in hub.people.items()}
+    taken = {hub.grader, *(person.account for person in found.values())}
+    for login, each in accounts.logins(ids).items():
+        if login in found:
+            name = found[login].account
+        else:
+            name = accounts.choose_name(hub.folder, hub.course_id, login, taken)
+        found[login] = Person(each, name)
+        taken.add(name)
+    return found

@@ -1,0 +1,124 @@
+"""The steps from a server as it is to the hub that was planned. Each can be run again."""
+
+import dataclasses
+import os
+import pwd
+import stat
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from skewgrade.errors import SkewgradeError
+from skewgrade.files import write_atomically
+from skewgrade.hub import accounts, configs, environment, health, privacy
+from skewgrade.hub.layout import POINTER, Hub
+from skewgrade.hub.plan import Plan
+from skewgrade.hub.system import give, make_folder
+
+FOLDERS = {".": 0o755, "home": 0o711, "run": 0o711, "private": 0o700, "private/logs": 0o700}
+
+
+@dataclasses.dataclass(frozen=True)
+class Step:
+    description: str
+    do: Callable[[], object]
+    needs_consent: bool = False
+    """Whether it changes files that setup did not make."""
+    needs_restart: bool = False
+
+
+def steps(plan: Plan, renew: list[str]) -> Iterator[Step]:
+    hub = plan.hub
+    if health.wrong_modes(hub.folder, FOLDERS) or not accounts.is_ours(hub.folder, hub.grader):
+        description = f"Make {hub.folder} and the account {hub.grader}"
+        yield Step(description, partial(_make_folders, plan))
+    yield from _environments(hub)
+    if health.exchange_faults(hub):
+        yield Step(f"Make the exchange {hub.exchange}", partial(configs.make_exchange, hub))
+    # Before any student has a password.
+    for path in plan.exposed:
+        yield Step(f"Close {path} to other users", partial(privacy.close, path), True)
+    if health.foreign_file(hub) or Hub.of(hub.course) is None:
+        yield Step(f"Give {hub.course} to {hub.grader}", partial(_give_course, hub), True)
+    yield from _accounts(plan, renew)
+    if hub != plan.before:
+        yield Step("Record the settings and who has which account", hub.save)
+
+
+def _environments(hub: Hub) -> Iterator[Step]:
+    python = environment.choose_python(hub.options.python)
+    students, staff = environment.recipes(python, hub.options.packages)
+    stale = not hub.config.exists()
+    for whose, recipe, folder, mode in (
+        ("students'", students, hub.student_environment, 0o755),
+        ("staff's", staff, hub.staff_environment, 0o750),
+    ):
+        if not recipe.is_built(folder):
+            stale = True
+            how = "copying" if recipe.is_offline else "downloading"
+            yield Step(
+                f"Build the {whose} environment on {python}, {how} {len(recipe.packages)} packages",
+                partial(_build, hub, recipe, folder, mode),
+                needs_restart=True,
+            )
+        elif stat.S_IMODE(folder.stat().st_mode) != mode:
+            yield Step(f"Restore the mode of {folder}", partial(folder.chmod, mode))
+    wanted = configs.files(hub).items()
+    if stale or any(not path.exists() or path.read_bytes() != text for path, text in wanted):
+        description = "Write the settings of JupyterHub, JupyterLab, nbgrader and systemd"
+        yield Step(description, partial(_write_settings, hub))
+
+
+def _accounts(plan: Plan, renew: list[str]) -> Iterator[Step]:
+    hub = plan.hub
+    known = plan.before.people if plan.before else {}
+    if unknown := [name for name in renew if name.lower() not in hub.people]:
+        raise SkewgradeError(f"--new-password {unknown[0]} names nobody on this hub. Check the id.")
+    passwords = [hub.people[name.lower()] for name in renew]
+    for login, person in hub.people.items():
+        exists = login in known and accounts.is_ours(hub.folder, person.account)
+        if person.active and not exists:
+            passwords.append(person)
+            description = f"Make the account {person.account} for {person.id}"
+            yield Step(description, partial(accounts.create, hub, person.account))
+        elif exists and not health.has_private_home(hub, person.account):
+            description = f"Make the home of {person.id} private"
+            yield Step(description, partial(accounts.create, hub, person.account))
+        if exists and person.active != known[login].active:
+            verb = "Unlock" if person.active else "Lock"
+            description = f"{verb} the account of {person.id}, keeping its files"
+            yield Step(description, partial(accounts.set_active, hub, person))
+    if passwords:
+        description = f"Write new passwords for {len(set(passwords))} to {hub.passwords}"
+        yield Step(description, partial(accounts.new_passwords, hub, passwords))
+
+
+def _make_folders(plan: Plan) -> None:
+    hub = plan.hub
+    make_folder(hub.folder, FOLDERS["."])
+    if plan.before is None:
+        # This marks the folder as ours. People are recorded once they have their passwords.
+        dataclasses.replace(hub, people={}).save()
+    for name, mode in FOLDERS.items():
+        make_folder(hub.folder / name, mode)
+    accounts.create(hub, hub.grader)
+    Hub.load(hub.folder).save()
+
+
+def _build(hub: Hub, recipe: environment.Recipe, folder: Path, mode: int) -> None:
+    environment.build(recipe, folder, mode, pwd.getpwnam(hub.grader).pw_gid)
+
+
+def _write_settings(hub: Hub) -> None:
+    for path, content in configs.files(hub).items():
+        write_atomically(path, content)
+    if not hub.config.exists():
+        content = configs.HUB_CONFIG.format(folder=str(hub.folder)).encode()
+        write_atomically(hub.config, content, 0o600)
+
+
+def _give_course(hub: Hub) -> None:
+    grader = pwd.getpwnam(hub.grader)
+    if Hub.of(hub.course) is None and not (hub.course / POINTER.parent).is_symlink():
+        write_atomically(hub.course / POINTER, os.fsencode(hub.folder))
+    give(hub.course, grader.pw_uid, grader.pw_gid)
