@@ -47,7 +47,7 @@ def _cell(lab: Lab, work: GradedWork, cell: WorkCell, allowance: safe.Allowance)
     node: dict[str, Json] = {"metadata": dict(master.metadata) if master else {}}
     if cell.cell_type == "code":
         shown = outputs.normalise(work.outputs.get(cell.id, ()), allowance)
-        if master and master.role is Role.TEST and master.grade_id in work.marks:
+        if master and master.grade_id and master.role is Role.TEST:
             shown.append(_verdict(work.marks[master.grade_id], master.points))
         return node | {
             "cell_type": "code",

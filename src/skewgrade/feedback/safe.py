@@ -38,7 +38,13 @@ _ATTRIBUTES = {
 _STYLES = {"color", "background-color", "font-style", "font-weight", "text-align"}
 _LINK = re.compile(r"https?://|mailto:", re.I)
 _PICTURE = re.compile(rf"data:({'|'.join(map(re.escape, PICTURE_TYPES))});base64,[\w+/=]+", re.A)
-_REOPENED = re.compile(r"<(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)\b", re.I)
+# The tags that a parser repeats in each later block until they are closed.
+_REPEATED = re.compile(
+    r"""<(?P<name>a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)\b
+    (?P<attributes>(?:[ ]+[\w-]+=(?:"[^"<>]*"|'[^'<>]*'|[\w\#]+))*+[ ]*>
+    (?P<closed>[^<]*+</(?P=name)>)?)?""",
+    re.I | re.X | re.A,
+)
 _CONTROLS = re.compile(r"\x1b\[[0-?]{0,40}[@-~]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 
 
@@ -86,12 +92,7 @@ def picture(kind: str, encoded: object) -> str | None:
 
 def clean(markup: str, pictures: Pictures | None = None) -> str:
     """HTML that runs nothing, loads nothing and cannot reach outside the element it is put in."""
-    # A parser searches the open tags at each new one, and repeats unclosed ones in each block.
-    tags = markup.count("<")
-    repeats = len(_REOPENED.findall(markup)) * tags
-    if len(markup) > MOST_HTML or tags > MOST_TAGS or repeats > 500_000:
-        raise TooCostlyError
-    if repeats and tags * max(map(len, markup.split("<"))) > 50_000_000:
+    if _is_costly(markup):
         raise TooCostlyError
     embedded = 0
 
@@ -117,3 +118,17 @@ def clean(markup: str, pictures: Pictures | None = None) -> str:
     if len(cleaned) - embedded > 10 * len(markup) + 1000:
         raise TooCostlyError
     return cleaned
+
+
+def _is_costly(markup: str) -> bool:
+    """Whether parsing could take quadratic time or memory, by deep or repeated tags."""
+    tags = markup.count("<")
+    if len(markup) > MOST_HTML or tags > MOST_TAGS:
+        return True
+    # Where a tag is too odd to see its end, it could be as long as the whole text.
+    repeated = sum(
+        len(tag["attributes"] or markup) + 50
+        for tag in _REPEATED.finditer(markup)
+        if not tag["closed"]
+    )
+    return repeated * tags > 10_000_000
