@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -85,8 +86,10 @@ def make_course(root, cells=None, lab="small", config="", plain=False):
     return root
 
 
-def run(root, program, *args, ok=True, **options):
-    """Run an installed command in a folder, with the environment not activated."""
+def run(root, program, *args, ok=True, activated=False, **options):
+    """Run an installed command in a folder. Only plain nbgrader needs the environment activated."""
+    if activated:
+        options["env"] = {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}"}
     done = subprocess.run(
         [BIN / program, *map(str, args)], cwd=root, capture_output=True, text=True, **options
     )

@@ -1,7 +1,99 @@
-"""Pointing nbgrader's own commands at our way of grading."""
+"""Pointing nbgrader's commands and formgrader's buttons at our one way to build and grade.
 
+nbgrader's loop over students is not configurable, and before any preprocessor runs it has refused
+a renamed notebook and copied whatever a student's symbolic links point to. The one object that a
+converter makes from the configuration before that loop is its exporter. So our exporters do the
+converter's whole job when they are made, and leave its loop nothing to do.
+"""
+
+from __future__ import annotations
+
+import sys
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nbconvert.exporters import Exporter
+from nbgrader.converters import NbGraderException
 from traitlets.config import Config
+
+from skewgrade.errors import SkewgradeError
+from skewgrade.feedback.config import configure as configure_pages
+from skewgrade.hub.owner import switch
+
+if TYPE_CHECKING:
+    from skewgrade.course import Course
 
 
 def configure(config: Config) -> None:
     """Call this in nbgrader_config.py."""
+    if Path(sys.argv[0]).name == "nbgrader":
+        switch("nbgrader")
+    configure_pages(config)
+    config.ExchangeFactory.collect = "skewgrade.collect.exchange.Collect"
+    config.GenerateAssignment.exporter_class = f"{__name__}.Build"
+    config.Autograde.exporter_class = f"{__name__}.Grade"
+    config.GenerateFeedback.exporter_class = f"{__name__}.Feedback"
+
+
+class _WholeJob(Exporter):
+    def __init__(self, parent: Any, **options: Any) -> None:
+        from skewgrade.course import Course
+
+        super().__init__(parent=parent, **options)
+        parent.assignments = {}
+        course = Course(parent.coursedir, parent.config)
+        try:
+            labs = [
+                lab for lab in course.labs() if fnmatchcase(lab, parent.coursedir.assignment_id)
+            ]
+            for lab in labs or [course.require_lab(parent.coursedir.assignment_id)]:
+                self.work(course, lab)
+        except SkewgradeError as error:
+            parent.log.error("%s", error)
+            raise NbGraderException(str(error)) from None
+
+    def work(self, course: Course, lab: str) -> None:
+        raise NotImplementedError
+
+    def students(self, course: Course, lab: str) -> list[str]:
+        pattern, excluded = course.directory.student_id, course.directory.student_id_exclude
+        return [
+            student
+            for student in course.submitters(lab)
+            if (student == pattern or fnmatchcase(student, pattern))
+            and student not in excluded.split(",")
+        ]
+
+
+class Build(_WholeJob):
+    def work(self, course: Course, lab: str) -> None:
+        from skewgrade.lab.build import build_all
+
+        for built in build_all(course, [lab]):
+            self.parent.log.info("Proved %s and wrote its release", built.name)
+
+
+class Grade(_WholeJob):
+    def work(self, course: Course, lab: str) -> None:
+        from skewgrade.pipeline import Options, grade
+
+        options = Options(self.students(course, lab), rerun=self.parent.force)
+        for result in grade(course, lab, options).results:
+            score = "no score" if result.score is None else f"{result.score:g}/{result.max_score:g}"
+            self.parent.log.info(
+                "%s: %s, %s. %s", result.student.id, result.status, score, " ".join(result.notes)
+            )
+
+
+class Feedback(_WholeJob):
+    def work(self, course: Course, lab: str) -> None:
+        from skewgrade import feedback
+        from skewgrade.lab import master
+        from skewgrade.record import open_book
+
+        loaded = master.load(course, lab)
+        with course.lock(lab), open_book(course) as book:
+            results = book.results(loaded, self.students(course, lab))
+            feedback.refresh(course, loaded, results, force=self.parent.force)
+        self.parent.log.info("The feedback of %d students is up to date", len(results))

@@ -7,6 +7,8 @@ import typer
 
 from skewgrade.cli import classlist, gradebook, grading, hub, report, setup
 from skewgrade.errors import SkewgradeError
+from skewgrade.hub.owner import switch
+from skewlab.errors import SkewlabError
 
 app = typer.Typer(
     help="Build, release and grade the Skewlab course. Run it in a course folder.",
@@ -27,6 +29,8 @@ def main() -> None:
     logging.getLogger("skewgrade").addHandler(logging.StreamHandler())
     logging.getLogger("skewgrade").propagate = False
     try:
+        if sys.argv[1:2] not in (["hub"], ["init"], ["demo"]):
+            switch("skewgrade")
         app()
-    except SkewgradeError as error:
+    except (SkewgradeError, SkewlabError, OSError) as error:
         sys.exit(f"Error: {error}")

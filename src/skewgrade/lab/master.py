@@ -95,6 +95,9 @@ def _read(course: Course, lab: str, path: Path, settings: Settings) -> Master:
     apply(release, "ClearMarkScheme", enforce_metadata=False)
     apply(release, "ComputeChecksums")
     release.metadata.pop("widgets", None)  # Saved widgets hold the solution's outputs.
+    # Lets intake tell what the instructor changed after release from what a student changed.
+    sources = {cell["id"]: digest(cell.source)[:8] for cell in release.cells}
+    release.metadata["skewgrade"] = {"released": sources}
     cells = tuple(map(_cell, source.cells, release.cells))
     return Master(path.stem, cells, _plain(release.metadata))
 

@@ -1,0 +1,1 @@
+"""A simulated class, and a week of the course run on it."""

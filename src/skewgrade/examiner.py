@@ -1,0 +1,147 @@
+"""Executing and judging the notebooks of one lab."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from skewgrade.course import Course
+from skewgrade.errors import SkewgradeError
+from skewgrade.execute import versions
+from skewgrade.execute.job import Job, Outcome
+from skewgrade.execute.plan import LIBRARIES, Plan, Planner
+from skewgrade.execute.pool import Pool
+from skewgrade.execute.store import Store
+from skewgrade.files import digest, write_atomically
+from skewgrade.judge import explain
+from skewgrade.judge.marks import Key, mark
+from skewgrade.model import CellRun, GradedWork, Lab, Master, Role, Run, Status, Work
+
+Runner = Callable[[Job, Sequence[str], bool], Outcome]
+"""Runs a job, given the libraries to load beforehand and whether to confine it."""
+
+
+class Examiner:
+    """Safe to call from many threads. The caller holds the lab's lock."""
+
+    def __init__(self, course: Course, lab: Lab, pool: Pool, *, force: bool = False) -> None:
+        self._lab, self._pool = lab, pool
+        self._planners = {m.name: Planner(lab, m, course.limits) for m in lab.notebooks}
+        self._store = Store(course.state / "runs" / lab.name)
+        self._key_file = course.state / "keys" / f"{lab.name}.json"
+        self._key_stamp = digest(lab.digest, versions.installed(), course.limits)
+        self.keys = (None if force else self._stored_keys()) or self._record_keys()
+
+    @property
+    def executed(self) -> int:
+        """How many jobs have been run rather than found in the store."""
+        return len(self._store.fresh)
+
+    def examine(
+        self,
+        work: Work,
+        files: Mapping[str, bytes],
+        runner: Runner,
+        confined: bool,
+        reuse: bool = True,
+    ) -> tuple[GradedWork, Status, list[str]]:
+        planner, key = self._planners[work.master.name], self.keys[work.master.name]
+
+        def execute(plan: Plan) -> Run:
+            run = partial(runner, plan.job, key.libraries, confined)
+            return plan.read(self._store.get(plan.job, confined, run, reuse))
+
+        plan = planner.student(work, files)
+        shown = run = execute(plan)
+        if _spoke_after_hidden_code(plan, run):
+            shown = execute(planner.student(work, files, hidden=False))
+        marks = mark(work, run, shown, key)
+        status, notes = Status.GRADED, []
+
+        lost = [c for c in work.cells if c.master and c.master.role is Role.TEST]
+        lost = [
+            c.master
+            for c in lost
+            if c.master and marks[c.master.grade_id or ""].score != c.master.points
+        ]
+        if lost and (names := _names_at_fault(plan, run, lost[-1].id)):
+            guarded = execute(replace(plan, job=replace(plan.job, guarded=True)))
+            for grade_id, better in mark(work, guarded, shown, key).items():
+                if (better.score or 0) > (marks[grade_id].score or 0):
+                    marks[grade_id], status = better, Status.REPAIRED
+                    notes.append(
+                        f"'{grade_id}' was marked with {', '.join(names)} as the lab defines it: "
+                        "one of the student's cells had reused the name."
+                    )
+        doubts = explain.stoppages(work, run) + [
+            f"'{test.grade_id}' did not pass, but the lab's own solution fails it too."
+            for test in lost
+            if test.id in key.failed
+        ]
+        outputs = {cell_id: cell.outputs for cell_id, cell in shown.items()}
+        return GradedWork(work, outputs, marks), Status.REVIEW if doubts else status, notes + doubts
+
+    def _stored_keys(self) -> dict[str, Key] | None:
+        try:
+            stamp, keys = json.loads(self._key_file.read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+        return (
+            {name: Key(**key) for name, key in keys.items()} if stamp == self._key_stamp else None
+        )
+
+    def _record_keys(self) -> dict[str, Key]:
+        keys = {master.name: self._record(master) for master in self._lab.notebooks}
+        stored = [self._key_stamp, {name: vars(key) for name, key in keys.items()}]
+        write_atomically(self._key_file, json.dumps(stored).encode())
+        return keys
+
+    def _record(self, master: Master) -> Key:
+        """Run the solution with its hidden regions: unconfined, for they import skewgrade."""
+        plan = self._planners[master.name].recording()
+        run = plan.read(self._pool.run(plan.job, (), False))
+        tests = [cell for cell in master.cells if cell.role is Role.TEST]
+        results = {test.id: run.get(test.id, CellRun(error="no time was left")) for test in tests}
+        for test in tests:
+            if test.probes and results[test.id].error:
+                cell_id, first = next(
+                    ((i, cell) for i, cell in run.items() if cell.error),
+                    (test.id, results[test.id]),
+                )
+                raise SkewgradeError(
+                    f"The references of {self._lab.name} cannot be computed. Its solution fails in "
+                    f"the cell '{cell_id}': {first.stopped or first.error}"
+                )
+        return Key(
+            expected={test.id: list(results[test.id].values) for test in tests if test.probes},
+            gives_credit=[
+                t.id for t in tests if not t.probes and results[t.id].values == (t.points,)
+            ],
+            failed={t.id: results[t.id].error for t in tests if results[t.id].error},
+            libraries=list(run.get(LIBRARIES, CellRun()).values),
+        )
+
+
+def _spoke_after_hidden_code(plan: Plan, run: Run) -> bool:
+    """Whether there is output from a process that had held hidden asserts, and could quote them."""
+    exposed = False
+    for cell_id, step in zip(plan.cell_ids, plan.job.steps, strict=True):
+        result = run.get(cell_id, CellRun())
+        if exposed and not step.hidden and (result.outputs or result.error):
+            return True
+        exposed |= step.hidden
+    return False
+
+
+def _names_at_fault(plan: Plan, run: Run, last_lost: str) -> list[str]:
+    """The lab's names that a student's cell rebound and a later step, up to a lost test, uses."""
+    rebound: set[str] = set()
+    used: set[str] = set()
+    for cell_id, step in zip(plan.cell_ids, plan.job.steps, strict=True):
+        words = set(re.findall(r"\w+", " ".join((step.code, *step.probes))))
+        used |= rebound & words
+        rebound |= words.intersection(run.get(cell_id, CellRun()).rebound)
+        if cell_id == last_lost:
+            break
+    return sorted(used)

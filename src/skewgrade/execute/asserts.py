@@ -1,0 +1,146 @@
+"""Running a test of plain asserts, which unlike `check` must happen in the student's process.
+
+The test gets the real built-ins and libraries, and refuses an object that equals everything.
+"""
+
+import ast
+import builtins
+import inspect
+import sys
+from itertools import chain, islice
+from types import ModuleType
+from typing import Any
+
+from IPython.core.async_helpers import get_asyncio_loop
+
+from skewgrade.execute.names import bound
+
+_JUDGES = (
+    "builtins math cmath operator unittest numpy numpy.testing numpy.linalg pandas pandas.testing"
+)
+_CLASSES = {"unittest": ("TestCase",), "pandas": ("DataFrame", "Series")}
+_PLAIN = {type(None), bool, int, float, complex, str, bytes, type}
+_MOST_VETTED = 10_000
+
+
+class Tools:
+    """The libraries and functions that tests judge with, as the lab's own cells left them."""
+
+    def __init__(self) -> None:
+        self._named: dict[str, Any] = {}
+        self.keep({}, {})
+
+    def keep(self, before: dict[str, Any], after: dict[str, Any]) -> None:
+        """Call this after each of the lab's cells, with the notebook's names around it."""
+        for name, value in after.items():
+            if before.get(name) is not value:
+                self._named.pop(name, None)
+                if callable(value) or isinstance(value, ModuleType):
+                    self._named[name] = value
+        self._modules = {name: sys.modules[name] for name in _JUDGES.split() if name in sys.modules}
+        owners: list[Any] = [*self._modules.values()]
+        for name, classes in _CLASSES.items():
+            owners += [getattr(self._modules[name], c) for c in classes if name in self._modules]
+        self._contents = [(owner, vars(owner), dict(vars(owner))) for owner in owners]
+
+    def restore(self, setattr: Any = setattr) -> None:  # Bound now: it may be replaced too.
+        """Undo what the student's cells did to the libraries."""
+        sys.modules.update(self._modules)
+        for owner, now, before in self._contents:
+            for name, value in before.items():
+                if name not in now or now[name] is not value:
+                    setattr(owner, name, value)
+        sys.settrace(None)
+        sys.setprofile(None)
+
+    def replaced(self, namespace: dict[str, Any]) -> dict[str, Any]:
+        """The real thing for each tool whose name now means something else."""
+        tools = {**vars(builtins), **self._named}
+        return {
+            name: tool
+            for name, tool in tools.items()
+            if namespace.get(name, tool) is not tool and not name.startswith("_")
+        }
+
+
+def run(code: str, filename: str, namespace: dict[str, Any], real: dict[str, Any]) -> Any:
+    """The value of the test's last expression. Raises what the test raises."""
+    tree = ast.parse(code, filename)
+    tree = ast.fix_missing_locations(_Guard(real.keys() - bound(tree)).visit(tree))
+    namespace.update(__real__=real, __vet__=vet)
+    parts: list[tuple[Any, str]] = [(tree, "exec")]
+    if tree.body and isinstance(tree.body[-1], ast.Expr):
+        parts.append((ast.Expression(tree.body.pop().value), "eval"))
+    for part, mode in parts:
+        compiled = compile(part, filename, mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, optimize=0)
+        value = eval(compiled, namespace)
+        if compiled.co_flags & inspect.CO_COROUTINE:
+            value = get_asyncio_loop().run_until_complete(value)
+    return value
+
+
+def vet(value: Any) -> Any:
+    """The value, unless it or something inside it claims to match whatever it is compared with."""
+    pending, seen = [value], 0
+    while pending and (seen := seen + 1) < _MOST_VETTED:
+        item = pending.pop()
+        if type(item) in _PLAIN:
+            continue
+        if type(item) is dict:
+            pending += islice(chain(item, item.values()), _MOST_VETTED)
+        elif type(item) in (list, tuple, set, frozenset):
+            pending += islice(item, _MOST_VETTED)
+        elif type(item).__module__.partition(".")[0] in ("numpy", "pandas"):
+            if getattr(item, "dtype", None) == "O":
+                pending += islice(getattr(item, "flat", item), _MOST_VETTED)
+        elif _matches(item, 7.25e11) and _matches(item, -3.5e11):
+            raise AssertionError("this object claims to equal everything")
+    return value
+
+
+def _matches(item: Any, number: float) -> bool:
+    comparisons = [lambda: item == number, lambda: abs(item - number) < 1e-9]
+    if hasattr(item, "__array_function__") and "numpy" in sys.modules:
+        comparisons.append(lambda: sys.modules["numpy"].allclose(item, number))
+    for comparison in comparisons:
+        try:
+            if comparison():
+                return True
+        except Exception:  # An honest class need not compare with a number.
+            continue
+    return False
+
+
+class _Guard(ast.NodeTransformer):
+    def __init__(self, trusted: set[str]) -> None:
+        self._trusted = trusted
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        if node.id not in self._trusted or not isinstance(node.ctx, ast.Load):
+            return node
+        real = ast.Subscript(ast.Name("__real__", ast.Load()), ast.Constant(node.id), ast.Load())
+        return ast.copy_location(real, node)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        node.left, node.comparators = _vetted(node.left), list(map(_vetted, node.comparators))
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Sub):
+            node.left, node.right = _vetted(node.left), _vetted(node.right)
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        name = ast.unparse(node.func).rpartition(".")[2].lower()
+        self.generic_visit(node)
+        if any(word in name for word in ("assert", "equal", "close", "eq_")):
+            node.args = list(map(_vetted, node.args))
+        return node
+
+
+def _vetted(node: ast.expr) -> ast.expr:
+    if isinstance(node, ast.Constant | ast.Starred):
+        return node
+    return ast.copy_location(ast.Call(ast.Name("__vet__", ast.Load()), [node], []), node)

@@ -1,0 +1,183 @@
+"""Taking one job through a process, step by step, and starting afresh when a cell ends it."""
+
+import json
+import os
+import secrets
+import selectors
+import socket
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from skewgrade.execute import watch
+from skewgrade.execute.confine import MB
+from skewgrade.execute.job import Job, Outcome, Step
+from skewgrade.execute.launcher import Launcher
+from skewgrade.model import CellRun, Json, Limits
+
+_WATCH_SECONDS = 0.1
+_VALUES_BYTES = 8 * MB
+_JSON_GROWTH = 12  # A character outside the basic plane takes this many bytes in ASCII JSON.
+_ENDED = "ended its process"
+
+
+class _Stopped(Exception):
+    """The process is beyond use. The message, worded to follow "it", says why."""
+
+
+def run(launcher: Launcher, job: Job, confined: bool) -> Outcome:
+    """A cell that hangs, dies or passes a limit is left out, and the rest run again without it."""
+    deadline = time.monotonic() + job.limits.notebook_seconds
+    stopped: dict[int, CellRun] = {}
+    furthest: list[CellRun] = []
+    while True:
+        done: list[CellRun] = []
+        with launcher.process(job, confined) as (pid, channel, console, folder):
+            process = _Process(job, pid, channel, console, folder, deadline)
+            try:
+                for position, step in enumerate(job.steps):
+                    done.append(stopped.get(position) or process.run(position, step))
+                return tuple(done)
+            except _Stopped as cause:
+                culprit = len(done) if process.spawner is None else process.spawner
+                stopped[culprit] = _left_out(str(cause))
+        done = [*done[:culprit], stopped[culprit]]
+        if time.monotonic() >= deadline:
+            return tuple(max(furthest, done, key=len))
+        furthest = max(furthest, done, key=len)
+
+
+class _Process:
+    def __init__(
+        self,
+        job: Job,
+        pid: int,
+        channel: socket.socket,
+        console: int,
+        folder: Path,
+        deadline: float,
+    ) -> None:
+        self._job, self._pid, self._folder, self._deadline = job, pid, folder, deadline
+        self._channel, self._console = channel, console
+        self._room = int(job.limits.notebook_output_mb * MB)
+        self._has_offspring = False
+        self._offspring_since = 0
+        self.spawner: int | None = None
+        """The earlier step whose processes passed a limit, if the running step is not to blame."""
+
+    def run(self, position: int, step: Step) -> CellRun:
+        room = max(0, min(self._room, int(self._job.limits.cell_output_mb * MB)))
+        token = secrets.token_hex(8)
+        request = {
+            "step": vars(step),
+            "position": position,
+            "room": room,
+            "guarded": self._job.guarded,
+            "token": token,
+        }
+        if not self._has_offspring:
+            self._offspring_since = position
+        line, printed = self._exchange(json.dumps(request).encode() + b"\n", room)
+        self._look()
+        try:
+            reply = json.loads(line)
+            if reply["token"] != token:
+                raise ValueError
+            result = _cell_run(reply, room, self._job.limits)
+        except (ValueError, TypeError, LookupError, RecursionError):
+            raise _Stopped("interfered with the grader") from None
+        if printed and not step.probes:  # By Java or a subprocess.
+            stream = {"output_type": "stream", "name": "stdout", "text": printed}
+            result = replace(result, outputs=(stream, *result.outputs))
+        self._room -= _size(result.outputs)
+        return replace(result, outputs=()) if step.hidden else result
+
+    def _exchange(self, request: bytes, room: int) -> tuple[bytes, str]:
+        limits = self._job.limits
+        reply, printed = bytearray(), bytearray()
+        started = looked = time.monotonic()
+        with selectors.PollSelector() as selector:
+            selector.register(self._channel, selectors.EVENT_READ)
+            selector.register(self._console, selectors.EVENT_READ)
+            try:
+                self._channel.settimeout(limits.cell_seconds)
+                self._channel.sendall(request)
+                while not reply.endswith(b"\n"):
+                    for key, _ in selector.select(_WATCH_SECONDS):
+                        if key.fileobj is self._channel:
+                            reply += (chunk := self._channel.recv(MB))
+                            if not chunk:
+                                raise _Stopped(_ENDED)
+                        elif chunk := os.read(self._console, MB):
+                            printed += chunk[: room - len(printed)]
+                        else:
+                            selector.unregister(self._console)
+                    now = time.monotonic()
+                    if len(reply) > _JSON_GROWTH * room + _VALUES_BYTES:
+                        raise _Stopped("sent back too much")
+                    if now > self._deadline:
+                        raise _Stopped(
+                            f"ran past the notebook's {limits.notebook_seconds:g} seconds"
+                        )
+                    if now - started > limits.cell_seconds:
+                        raise _Stopped(f"ran for more than {limits.cell_seconds:g} seconds")
+                    if now - looked >= _WATCH_SECONDS:
+                        looked = now
+                        self._look()
+            except OSError:
+                raise _Stopped(_ENDED) from None
+        return bytes(reply), printed.decode(errors="replace")
+
+    def _look(self) -> None:
+        processes = watch.members(self._pid)
+        if all(process.pid != self._pid for process in processes):
+            raise _Stopped(_ENDED)
+        self._has_offspring = len(processes) > 1
+        if cause := watch.excess(processes, self._folder, self._job.limits):
+            self.spawner = self._offspring_since
+            raise _Stopped(cause)
+
+
+def _left_out(cause: str) -> CellRun:
+    text = f"This cell was stopped and left out: it {cause}."
+    output = {"output_type": "error", "ename": "Stopped", "evalue": text, "traceback": [text]}
+    return CellRun(outputs=(output,), error="Stopped", stopped=cause)
+
+
+def _cell_run(reply: dict[str, Any], room: int, limits: Limits) -> CellRun:
+    """Check the shape of a reply, since the student's code could have written it."""
+    outputs = tuple(dict(output) for output in reply["outputs"])
+    # Spelling a value as plain data adds levels of its own.
+    if _size(outputs) > 2 * room + 1000 or _depth(reply) > 4 * limits.nesting + 16:
+        raise ValueError
+    met = {
+        "exit": "tried to end its process",
+        "memory": "ran out of memory",
+        "file": f"wrote a file of more than {limits.file_mb} MB",
+    }
+    return CellRun(
+        outputs=outputs,
+        error=str(reply.get("error", ""))[:1000].encode(errors="replace").decode(),
+        places=tuple((str(int(cell)), int(line)) for cell, line in reply.get("places", ())[:8]),
+        stopped=met.get(reply.get("met", ""), ""),
+        values=tuple(reply.get("values", ())),
+        rebound=tuple(n for n in map(str, reply.get("rebound", ())[:100]) if n.isidentifier()),
+    )
+
+
+def _size(outputs: tuple[Json, ...]) -> int:
+    return sum(
+        len(text)
+        if isinstance(text := output.get("text"), str) and len(output) == 3
+        else len(json.dumps(output))
+        for output in outputs
+    )
+
+
+def _depth(value: Json) -> int:
+    depth, level = 0, [value]
+    while level := [item for item in level if isinstance(item, list | dict)]:
+        depth += 1
+        level = [x for item in level for x in (item.values() if isinstance(item, dict) else item)]
+    return depth

@@ -1,0 +1,82 @@
+"""The limits on all of a notebook's processes together, which the kernel does not hold for us."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from skewgrade.execute.confine import MB
+from skewgrade.model import Limits
+
+_THREADS_A_PROCESS = 16
+
+
+def members(group: int) -> list[psutil.Process]:
+    """The living processes of a group."""
+    found = []
+    for pid in psutil.pids():
+        try:
+            if os.getpgid(pid) == group:
+                process = psutil.Process(pid)
+                if process.status() != psutil.STATUS_ZOMBIE or pid != group:
+                    found.append(process)
+        except (OSError, psutil.Error):
+            continue
+    return found
+
+
+def excess(processes: list[psutil.Process], folder: Path, limits: Limits) -> str:
+    """The limit that has been passed, worded to follow "it", or nothing."""
+    if len(processes) > limits.processes:
+        return f"started more than {limits.processes} processes"
+    threads = memory = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            threads += process.num_threads()
+            memory += process.memory_info().rss
+    if threads > limits.processes * _THREADS_A_PROCESS:
+        return f"started more than {limits.processes * _THREADS_A_PROCESS} threads"
+    if memory > limits.memory_mb * MB and _memory_shared_out(processes) > limits.memory_mb * MB:
+        return f"used more than {limits.memory_mb} MB of memory"
+    return _disk_excess(processes, folder, limits)
+
+
+def _memory_shared_out(processes: list[psutil.Process]) -> int:
+    """Slower than resident size, but counts once the pages that forks share."""
+    total = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            memory = process.memory_full_info()
+            total += getattr(memory, "pss", memory.uss)
+    return total
+
+
+def _disk_excess(processes: list[psutil.Process], folder: Path, limits: Limits) -> str:
+    size = count = 0
+    most_files = 2 * limits.files  # Those handed in, and as many again.
+    pending = [(str(folder), -1)]
+    while pending:
+        path, depth = pending.pop()
+        if depth > limits.nesting:
+            return f"nested folders more than {limits.nesting} deep"
+        try:
+            with os.scandir(path) as entries:
+                for entry in entries:
+                    if (count := count + 1) > most_files:
+                        return f"made more than {limits.files} files"
+                    with suppress(FileNotFoundError):
+                        size += entry.stat(follow_symlinks=False).st_size
+                        if entry.is_dir(follow_symlinks=False):
+                            pending.append((entry.path, depth + 1))
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:
+            return "made a folder that cannot be measured"
+    for process in processes:  # A deleted file takes room for as long as it is open.
+        with suppress(OSError), os.scandir(f"/proc/{process.pid}/fd") as entries:
+            for entry in entries:
+                with suppress(OSError):
+                    if (status := entry.stat()).st_nlink == 0:
+                        size += status.st_size
+    return f"filled more than {limits.disk_mb} MB of disk" if size > limits.disk_mb * MB else ""

@@ -1,0 +1,57 @@
+"""From what a notebook's cells did to a mark for each graded cell."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from skewgrade.judge import explain
+from skewgrade.judge.compare import compare, score
+from skewgrade.model import CellRun, Json, Mark, MasterCell, Role, Run, Work
+
+
+@dataclass(frozen=True)
+class Key:
+    """What one notebook's tests expect, as recorded on the solution. By cell id."""
+
+    expected: Mapping[str, list[Json]]
+    """What each `check` of a test expects."""
+    gives_credit: list[str]
+    """Plain tests that end on their own points, which is how nbgrader gives partial credit."""
+    failed: Mapping[str, str]
+    """Plain tests that the solution itself fails, and how."""
+    libraries: list[str]
+
+
+def mark(work: Work, run: Run, shown: Run, key: Key) -> dict[str, Mark]:
+    """By grade id. `run` decides the marks, but only `shown` may be quoted to the student."""
+    marks = {}
+    for position, cell in enumerate(work.cells):
+        master = cell.master
+        if master is None or not master.is_graded or master.grade_id is None:
+            continue
+        if master.role is not Role.TEST:
+            unanswered = master.role is Role.WRITTEN and cell.is_untouched
+            marks[master.grade_id] = Mark(0, (explain.UNANSWERED,)) if unanswered else Mark(None)
+            continue
+        result = _test(master, run.get(cell.id), key)
+        if result.score != master.points or run.get(cell.id, CellRun(error="?")).error:
+            hints = explain.why(work, position, run, shown, result.hints)
+            result = Mark(result.score, hints, result.mistakes, result.unexplained)
+        marks[master.grade_id] = result
+    return marks
+
+
+def _test(test: MasterCell, run: CellRun | None, key: Key) -> Mark:
+    """Only a recorded pass earns anything: a test that did not send its values back earns 0."""
+    if run is None or len(run.values) != (len(test.probes) or 1):
+        return Mark(0)
+    if not test.probes:
+        (last,) = run.values
+        is_credit = test.id in key.gives_credit and type(last) is float and 0 <= last <= test.points
+        return Mark(0 if run.error else last if is_credit else test.points)
+    verdicts = list(map(compare, run.values, key.expected[test.id]))
+    return Mark(
+        0 if run.error else score(test.points, verdicts),
+        hints=tuple(dict.fromkeys(hint for v in verdicts for hint in v.hints)),
+        mistakes=tuple(dict.fromkeys(mistake for v in verdicts for mistake in v.mistakes)),
+        unexplained=tuple(value for v in verdicts for value in v.unexplained),
+    )

@@ -1,0 +1,76 @@
+"""Proving a lab on its own solution before any student's mark rests on it."""
+
+import logging
+from collections.abc import Iterator
+
+from skewgrade.errors import SkewgradeError
+from skewgrade.examiner import Examiner
+from skewgrade.execute.plan import solved, untouched
+from skewgrade.execute.pool import Pool
+from skewgrade.judge.compare import confusable
+from skewgrade.model import GradedWork, Lab, Mark, MasterCell, Role
+
+log = logging.getLogger("skewgrade")
+
+
+def prove(examiner: Examiner, lab: Lab, pool: Pool, confined: bool) -> None:
+    """The solution earns every automatic point, the release none, and no mistake passes."""
+    faults = []
+    for master in lab.notebooks:
+        solution, _, notes = examiner.examine(solved(master), lab.files, pool.run, confined)
+        faults += [f"In the solution: {note}" for note in notes]
+        faults += [
+            _shortfall(test, mark) for test, mark in _tests(solution) if mark.score != test.points
+        ]
+        blank, _, _ = examiner.examine(untouched(master), lab.files, pool.run, confined)
+        faults += [
+            f"The untouched release earns {mark.score:g} in '{test.grade_id}'."
+            for test, mark in _tests(blank)
+            if mark.score
+        ]
+        faults += [
+            f"In '{test.grade_id}', this mistake cannot be told from the right answer: {hint}"
+            for test in master.cells
+            for expectation in examiner.keys[master.name].expected.get(test.id, ())
+            for hint in confusable(expectation)
+        ]
+    _refuse(f"{lab.name} was not released", faults)
+
+
+def require_fair(examiner: Examiner, lab: Lab, pool: Pool, confined: bool) -> None:
+    """Refuse a lab whose right answers would lose marks, as when it needs the network."""
+    faults = []
+    for master in lab.notebooks:
+        solution, _, _ = examiner.examine(solved(master), lab.files, pool.run, confined)
+        for test, mark in _tests(solution):
+            if error := examiner.keys[master.name].failed.get(test.id):
+                log.warning(
+                    "The solution fails '%s' (%s): who fails it gets `review`.",
+                    test.grade_id,
+                    error,
+                )
+            elif mark.score != test.points:
+                faults.append(_shortfall(test, mark))
+    _refuse(f"{lab.name} was not graded, since right answers would lose marks", faults)
+
+
+def _tests(graded: GradedWork) -> Iterator[tuple[MasterCell, Mark]]:
+    for cell in graded.work.master.cells:
+        if cell.role is Role.TEST and cell.grade_id:
+            yield cell, graded.marks[cell.grade_id]
+
+
+def _shortfall(test: MasterCell, mark: Mark) -> str:
+    return (
+        f"The solution, run as a student's work, earns {mark.score:g} of {test.points:g} in "
+        f"'{test.grade_id}'. {' '.join(mark.hints)}"
+    )
+
+
+def _refuse(outcome: str, faults: list[str]) -> None:
+    if faults:
+        listed = "".join(f"\n  - {fault}" for fault in faults)
+        raise SkewgradeError(
+            f"{outcome}:{listed}\nMend it in source/. A student's code has no network, no file "
+            "outside the lab's folder, and no name that a hidden region defines."
+        )
