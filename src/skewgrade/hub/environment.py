@@ -3,6 +3,7 @@
 Students' holds `skewlab`. The staff's holds `skewgrade` too, and so the solutions.
 """
 
+import email
 import io
 import os
 import shutil
@@ -72,8 +73,8 @@ def recipes(python: Path, extra: list[str]) -> tuple[Recipe, Recipe]:
         wheel = zipfile.ZipFile(io.BytesIO(student_wheel.build(Path(folder)).read_bytes()))
     skewlab = {name: wheel.read(name) for name in wheel.namelist()}
     information = next(name for name in skewlab if name.endswith(".dist-info/METADATA"))
-    asked = metadata.PathDistribution(zipfile.Path(wheel, information).parent).requires
-    shared = [*(asked or ()), "jupyterhub", "jupyterlab", "nbgrader", *extra]
+    asked = email.message_from_bytes(skewlab[information]).get_all("Requires-Dist", [])
+    shared = [*asked, "jupyterhub", "jupyterlab", "nbgrader", *extra]
     shared += filter(packages.is_installed, ["jupyter-ai-magic-commands"])
 
     grader = metadata.distribution("skewgrade")

@@ -90,7 +90,7 @@ def _require_idle(hub: Hub, names: list[str]) -> None:
     running = {process.info["username"] for process in psutil.process_iter(["username"])}
     if busy := sorted(name for name in running & {*names} if accounts.is_ours(hub.folder, name)):
         raise SkewgradeError(
-            f"Processes of {', '.join(busy)} are running. Stop the hub and end them, then try again."
+            f"Processes of {', '.join(busy)} are running. Stop the hub, end them and try again."
         )
 
 

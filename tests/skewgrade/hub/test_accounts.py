@@ -1,0 +1,73 @@
+import pwd
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from skewgrade.errors import SkewgradeError
+from skewgrade.hub import accounts, plan
+from skewgrade.hub.layout import Hub, Options
+
+FOLDER = Path("/srv/no-such-hub")
+IDS = st.lists(st.from_regex(r"[a-cA-C01é][a-cA-C01é._@-]{0,40}", fullmatch=True), max_size=12)
+
+
+def hub_with(people=None, course_id="skewlab"):
+    grader = accounts.choose_name(FOLDER, course_id, "grader", ())
+    return Hub(FOLDER, Path("/srv/course"), course_id, grader, [0, 0], people=people or {})
+
+
+def distinct(ids):
+    return list({each.lower(): each for each in ids}.values())
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(IDS, IDS, st.sampled_from(["skewlab", "101", "A.very-long-course-name"]))
+def test_everyone_keeps_one_valid_account_however_the_roster_changes(first, second, course_id):
+    first, second = distinct([*first, "grader"]), distinct(second)
+    before = plan.people(hub_with(course_id=course_id), first)
+    hub = hub_with(before, course_id)
+    after = plan.people(hub, second)
+
+    names = [hub.grader, *(person.account for person in after.values())]
+    assert len(set(names)) == len(names)
+    assert all(re.fullmatch(r"[a-z][a-z0-9_-]{0,31}", name) for name in names)
+    assert all(after[login].account == person.account for login, person in before.items())
+    assert {person.id for person in after.values() if person.active} == set(second)
+
+
+def test_a_plain_id_gives_a_plain_name():
+    people = plan.people(hub_with(), ["007", "S01", "root"])
+    assert [one.account for one in people.values()] == [
+        "skewlab-007",
+        "skewlab-s01",
+        "skewlab-root",
+    ]
+
+
+def test_a_name_that_the_system_has_is_passed_over():
+    taken = [each.pw_name for each in pwd.getpwall() if re.fullmatch("[a-z]+-[a-z]+", each.pw_name)]
+    if not taken:
+        pytest.skip("No account here has a hyphen in its name")
+    assert accounts.choose_name(FOLDER, *taken[0].split("-"), ()).startswith(f"{taken[0]}-")
+
+
+@pytest.mark.parametrize("bad", ["a+b", "a*", "../x", "-rf", "a b", "a:b", "a,b", "=1", "a\n", ""])
+def test_an_id_that_cannot_log_in_is_named(bad):
+    with pytest.raises(SkewgradeError, match=re.escape(repr(bad))):
+        accounts.logins(["s01", bad])
+
+
+def test_ids_that_a_login_cannot_tell_apart_are_refused():
+    with pytest.raises(SkewgradeError, match="'s01' and 'S01' differ only in letter case"):
+        accounts.logins(["s01", "S01"])
+
+
+def test_options_are_kept_until_given_again():
+    kept = Options(["lead"], ["ta1", "ta2"], port=9000, ai_model="tutor")
+    given = {"assistants": ["ta3", "ta1"], "port": None, "ai_model": "", "packages": None}
+    assert plan.choose(kept, given, ["TA2"]) == Options(["lead"], ["ta1", "ta3"], port=9000)
+    with pytest.raises(SkewgradeError, match="--drop s01 names no instructor"):
+        plan.choose(kept, {}, ["s01"])
