@@ -1,0 +1,88 @@
+"""Late penalties, through nbgrader's plugin."""
+
+import logging
+import math
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+from nbgrader.plugins import BasePlugin, LateSubmissionPlugin
+from nbgrader.preprocessors import AssignLatePenalties
+from traitlets import Float, TraitError
+from traitlets.config import Config
+
+from skewgrade.course import CONFIG_FILE
+from skewgrade.errors import SkewgradeError
+from skewgrade.model import Result
+
+# nbgrader's plugin logs a line for each late notebook.
+_quiet = logging.getLogger("skewgrade.deadlines")
+_quiet.setLevel(logging.WARNING)
+
+
+class LatePolicy(LateSubmissionPlugin):
+    """nbgrader's policies `none` and `zero`, with a grace period and a percentage a day."""
+
+    percent_per_day = Float(
+        0, min=0, max=100, help="The share of the score that each day begun late costs."
+    ).tag(config=True)
+    grace_minutes = Float(
+        0, min=0, help="Work no later than this costs nothing. Later work counts from the due date."
+    ).tag(config=True)
+
+    def late_submission_penalty(
+        self, student_id: str, score: float, total_seconds_late: float
+    ) -> float | None:
+        if total_seconds_late <= self.grace_minutes * 60:
+            return None
+        if self.penalty_method == "zero":
+            return score
+        days = math.ceil(total_seconds_late / 86_400)
+        return score * min(days * self.percent_per_day, 100) / 100
+
+
+class Penalties:
+    """The course's plugin, applied as `nbgrader autograde` applies it: to each notebook."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+
+    @cached_property
+    def plugin(self) -> BasePlugin:
+        unknown = set(self._config.LatePolicy) - set(LatePolicy.class_trait_names(config=True))
+        try:
+            if unknown:
+                raise TraitError(
+                    f"c.LatePolicy.{min(unknown)} is no setting. "
+                    "There are: grace_minutes, penalty_method, percent_per_day"
+                )
+            step = AssignLatePenalties(config=self._config, log=_quiet)
+            if step.plugin_class is LateSubmissionPlugin:
+                step.plugin_class = LatePolicy  # The same, until one of its settings is given.
+            step.init_plugin()
+        except (TraitError, ImportError) as error:
+            raise SkewgradeError(
+                f"The late policy in {CONFIG_FILE} has a fault: {str(error).rstrip('.')}."
+            ) from error
+        return step.plugin_inst
+
+    def by_notebook(self, result: Result) -> dict[str, float]:
+        if not result.seconds_late:
+            return {}
+        scores: dict[str, float] = defaultdict(float)
+        for mark in result.marks:
+            if mark.score is not None:
+                scores[mark.notebook] += mark.score
+        penalties = {name: self._ask(result, score) for name, score in scores.items()}
+        return {name: penalty for name, penalty in penalties.items() if penalty > 0}
+
+    def _ask(self, result: Result, score: float) -> float:
+        plugin: Any = self.plugin
+        try:
+            penalty = plugin.late_submission_penalty(result.student.id, score, result.seconds_late)
+            return min(float(penalty or 0), score)
+        except Exception as error:  # The course's own code.
+            raise SkewgradeError(
+                f"The late policy {type(plugin).__name__} failed on {result.student.id}: "
+                f"{error!r}. Mend it, or c.AssignLatePenalties.plugin_class in {CONFIG_FILE}."
+            ) from error

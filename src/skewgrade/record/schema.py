@@ -1,0 +1,92 @@
+"""The tables. nbgrader's come from its own definitions; ours begin with `skewgrade_`."""
+
+import sqlite3
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import nbgrader
+from nbgrader.api import Base
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.schema import CreateTable
+
+from skewgrade.errors import SkewgradeError
+
+FORMAT = 1
+
+# Ours are keyed by names, so they outlive the rows that nbgrader removes and makes again.
+_OURS = (
+    "CREATE TABLE skewgrade_format (version INTEGER NOT NULL)",
+    f"INSERT INTO skewgrade_format VALUES ({FORMAT})",
+    """CREATE TABLE skewgrade_result (
+        lab TEXT, student TEXT, status TEXT, notes TEXT, doubted INTEGER, stamp TEXT,
+        lab_digest TEXT, timestamp TEXT, marks TEXT, digests TEXT, written TEXT,
+        PRIMARY KEY (lab, student))""",
+    """CREATE TABLE skewgrade_set_aside (
+        lab TEXT, student TEXT, notebook TEXT, grade_id TEXT, field TEXT, digest TEXT, value,
+        PRIMARY KEY (lab, student, notebook, grade_id, field, digest))""",
+    # Extensions that nbgrader has no row for yet.
+    """CREATE TABLE skewgrade_extension (
+        lab TEXT, student TEXT, extension TEXT, PRIMARY KEY (lab, student))""",
+    # Without these, finding one student's rows reads the whole class's.
+    "CREATE INDEX IF NOT EXISTS skewgrade_notebooks ON submitted_notebook (assignment_id)",
+    "CREATE INDEX IF NOT EXISTS skewgrade_grades ON grade (notebook_id)",
+    "CREATE INDEX IF NOT EXISTS skewgrade_comments ON comment (notebook_id)",
+)
+_EPOCH = datetime(1970, 1, 1)
+
+
+def tables(sql: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in sql.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+
+def is_ready(sql: sqlite3.Connection, path: Path) -> bool:
+    """Whether nothing needs adding. Refuses a database that adding cannot mend."""
+    present = tables(sql)
+    if present and "student" not in present:
+        raise SkewgradeError(f"{path} is a database, but no gradebook. Move it away.")
+    for table in Base.metadata.tables.values() if present else ():
+        columns = {row[1] for row in sql.execute(f"PRAGMA table_info({table.name})")}
+        if not columns.issuperset(table.columns.keys()):
+            raise SkewgradeError(
+                f"The gradebook {path} is from an older nbgrader. "
+                "Activate the environment and run `nbgrader db upgrade`."
+            )
+    if "skewgrade_format" not in present:
+        return False
+    if sql.execute("SELECT version FROM skewgrade_format").fetchall() != [(FORMAT,)]:
+        raise SkewgradeError(f"The gradebook {path} is from a newer skewgrade. Upgrade skewgrade.")
+    return True
+
+
+def create(sql: sqlite3.Connection) -> None:
+    if not tables(sql):
+        for table in Base.metadata.sorted_tables:
+            sql.execute(str(CreateTable(table).compile(dialect=sqlite.dialect())))
+    if "alembic_version" not in tables(sql):
+        # nbgrader asks the `alembic` program for this, and fails when that is not on PATH.
+        from alembic.script import ScriptDirectory
+
+        head = ScriptDirectory(str(Path(nbgrader.__file__).with_name("alembic"))).get_current_head()
+        sql.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL)")
+        sql.execute("INSERT INTO alembic_version VALUES (?)", (head,))
+    for statement in _OURS:
+        sql.execute(statement)
+
+
+# SQLAlchemy keeps a time as text, and a duration as the time that long after the epoch.
+
+
+def from_time(time: datetime | None) -> str | None:
+    return None if time is None else time.isoformat(" ", "microseconds")
+
+
+def to_time(text: str | None) -> datetime | None:
+    return None if text is None else datetime.fromisoformat(text)
+
+
+def from_duration(duration: timedelta) -> str | None:
+    return from_time(_EPOCH + duration) if duration else None
+
+
+def to_duration(text: str | None) -> timedelta:
+    return timedelta() if text is None else datetime.fromisoformat(text) - _EPOCH

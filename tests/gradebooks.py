@@ -1,0 +1,75 @@
+"""Marks to record without running anything, and nbgrader's own view of them."""
+
+import sqlite3
+from contextlib import closing
+
+from nbgrader.api import Gradebook
+
+from notebooks import make_course
+from skewgrade.course import Course
+from skewgrade.files import digest
+from skewgrade.lab import master
+from skewgrade.model import Graded, GradedWork, Mark, Role, Status, Work, WorkCell
+from skewgrade.record import open_book
+
+
+def course_and_lab(root, cells=None, config=""):
+    """Write the lab `small`, or write it again with other cells."""
+    course = Course.open(make_course(root, cells, config=config, plain=True))
+    return course, master.load(course, "small")
+
+
+def graded(lab, student, status="graded", at=None, notes=(), scores=None, below=None, **answers):
+    """Full marks on every test unless `scores` says otherwise. An answer of None is untouched."""
+    works = []
+    for notebook in lab.notebooks if Status(status).has_score else ():
+        cells, marks = [], {}
+        for cell in notebook.cells:
+            source = answers.get(cell.grade_id, "An answer.") if cell.is_students else None
+            cells.append(WorkCell(cell.id, cell.cell_type, source or cell.source, cell))
+            if cell.grade_id in (below or {}):
+                cells.append(WorkCell(f"{cell.id}-own", *below[cell.grade_id], None))
+            if cell.role is Role.TEST:
+                score = (scores or {}).get(cell.grade_id, cell.points)
+                marks[cell.grade_id] = score if isinstance(score, Mark) else Mark(score)
+            elif cell.is_graded:
+                marks[cell.grade_id] = Mark(0 if cell.is_students and source is None else None)
+        works.append(GradedWork(Work(notebook, tuple(cells)), {}, marks))
+    stamp = digest(lab.digest, status, at, scores, below, answers)
+    return Graded(student, Status(status), tuple(notes), tuple(works), at, stamp)
+
+
+def save(course, lab, *batch):
+    with open_book(course) as book:
+        book.sync(lab)
+        book.save(lab, batch)
+
+
+def results(course, lab):
+    with open_book(course) as book:
+        return {result.student.id: result for result in book.results(lab)}
+
+
+def scores(result):
+    return {mark.grade_id: mark.score for mark in result.marks}
+
+
+def nbgraders(course):
+    return Gradebook(course.directory.db_url)
+
+
+def by_hand(course, student, cell, comment=None, **columns):
+    """Do as formgrader does."""
+    with nbgraders(course) as book:
+        for column, value in columns.items():
+            grade = book.find_grade(cell, "small", "small", student)
+            setattr(grade, column, value)
+            grade.needs_manual_grade = False
+        if comment is not None:
+            book.find_comment(cell, "small", "small", student).manual_comment = comment
+        book.db.commit()
+
+
+def dump(course):
+    with closing(sqlite3.connect(course.root / "gradebook.db")) as sql:
+        return sorted(sql.iterdump())
