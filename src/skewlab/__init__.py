@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from skewlab.java import start_weka as start_weka
     from skewlab.notebook import setup_notebook as setup_notebook
     from skewlab.predictions import labels_and_scores as labels_and_scores
+    from skewlab.slider import threshold_slider as threshold_slider
 
 _HOMES = {
     "SkewlabError": "errors",
@@ -19,6 +20,7 @@ _HOMES = {
     "load_data": "data",
     "setup_notebook": "notebook",
     "start_weka": "java",
+    "threshold_slider": "slider",
 }
 
 

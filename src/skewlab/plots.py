@@ -71,7 +71,7 @@ def pr_curve(
 
     `labels` holds 1 for each positive case and 0 for each negative one.
     """
-    hits, alarms = _flagged(labels, scores)
+    hits, alarms = flagged(labels, scores)
     if not ax.lines:
         _frame(ax, "Precision-recall curve", "Recall", "Precision")
         level = hits[-1] / (hits[-1] + alarms[-1])
@@ -88,7 +88,7 @@ def roc_curve(
     ax: Axes, labels: ArrayLike, scores: ArrayLike, label: str | None = None, **style: Any
 ) -> Line2D:
     """Draw recall against the false positive rate, over the diagonal that guessing follows."""
-    hits, alarms = _flagged(labels, scores)
+    hits, alarms = flagged(labels, scores)
     if not ax.lines:
         _frame(ax, "ROC curve", "False positive rate", "Recall (true positive rate)")
         ax.plot([0, 1], [0, 1], label="Random guessing", **BASELINE)
@@ -98,7 +98,7 @@ def roc_curve(
     return line
 
 
-def _flagged(labels: ArrayLike, scores: ArrayLike) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def flagged(labels: ArrayLike, scores: ArrayLike) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """How many positives and negatives have each score or more, from the highest score down."""
     classes, values = np.asarray(labels), np.asarray(scores, dtype=float)
     if classes.ndim != 1 or classes.shape != values.shape or np.isnan(values).any():
