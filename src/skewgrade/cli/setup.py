@@ -1,5 +1,34 @@
-"""Commands."""
+"""Commands that set a course up: init, wheel and doctor."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 app = typer.Typer()
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+) -> None:
+    """Make a course folder with the labs and their settings."""
+    from skewgrade import scaffold
+
+    scaffold.create(folder)
+    typer.echo(f"Made a course in {folder}. It holds the solutions, so only you can enter it.")
+    typer.echo(f"Next: cd {shlex.quote(str(folder))} && skewgrade build")
+
+
+@app.command()
+def wheel(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to put it.")] = Path(
+        "dist"
+    ),
+) -> None:
+    """Write the package that students install. It holds no answer."""
+    from skewgrade import student_wheel
+
+    path = student_wheel.build(folder)
+    typer.echo(f"Wrote {path}. Students install it with: pip install {path.name}")
