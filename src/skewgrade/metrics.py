@@ -98,8 +98,8 @@ class Counts:
 
     @property
     def f_measure(self) -> float:
-        """F1 as Weka reports it: from precision and recall, so NaN without a true positive."""
-        return self.f1 if self.tp else math.nan
+        """F1 as Weka reports it: from precision and recall, so NaN when either of them is."""
+        return math.nan if math.isnan(self.precision + self.recall) else self.f1
 
     @property
     def balanced_accuracy(self) -> float:

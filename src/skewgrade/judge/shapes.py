@@ -79,11 +79,10 @@ def read(data: Json) -> Value:
                 return Labelled("key", labels(keys, depth), many(values, depth))
             case {"series": [list(keys), list(values)]} if len(keys) == len(values):
                 return Labelled("label", labels(keys, depth), many(values, depth))
-            case {"table": [list(rows), list(columns), list(cells)]} if len(cells) == len(
-                rows
-            ) and (all(isinstance(row, list) and len(row) == len(columns) for row in cells)):
-                grid = [many(row, depth) for row in cells]
-                return _table(labels(rows, depth), labels(columns, depth), grid)
+            case {"table": [list(rows), list(columns), list(cells)]} if len(cells) == len(rows):
+                if all(isinstance(row, list) and len(row) == len(columns) for row in cells):
+                    grid = [many(row, depth) for row in cells]
+                    return _table(labels(rows, depth), labels(columns, depth), grid)
             case {"oversize": True}:
                 return OVERSIZE
             case {"other": str(name)} if name[:40].replace(".", "_").isidentifier():
