@@ -39,8 +39,11 @@ bench: setup
 	$(BIN)/python benchmarks/run.py $(ROWS)
 
 # Needs uv. Each extra's lock holds only what main.lock lacks.
-COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+COMPILE := uv pip compile --universal --python-version 3.11 --no-header --no-annotate
+NOT_IN_MAIN = awk -F== 'NR == FNR {have[$$1]; next} !($$1 in have)' requirements/main.lock -
 lock:
-	$(COMPILE) pyproject.toml --extra hub --extra cluster --extra dev -o requirements/main.lock
-	$(COMPILE) pyproject.toml --extra ai -c requirements/main.lock | grep -vxFf requirements/main.lock > requirements/ai.lock
-	echo 'otter-grader>=7' | $(COMPILE) - | awk -F== 'NR == FNR {have[$$1]; next} !($$1 in have)' requirements/main.lock - > requirements/otter.lock
+	$(COMPILE) pyproject.toml --all-extras -o requirements/ai.lock >/dev/null
+	$(COMPILE) pyproject.toml --extra hub --extra cluster --extra dev -c requirements/ai.lock > requirements/main.lock
+	$(COMPILE) pyproject.toml --extra ai -c requirements/ai.lock | $(NOT_IN_MAIN) > requirements/ai.new
+	mv requirements/ai.new requirements/ai.lock
+	echo 'otter-grader>=7' | $(COMPILE) - | $(NOT_IN_MAIN) > requirements/otter.lock

@@ -33,7 +33,8 @@ def filled(notebook, answers=RIGHT, before=None, after=None):
         cell(notebook, cell_id)["source"] = source
     for offset, added in enumerate((before, after)):
         for cell_id, source in (added or {}).items():
-            cells.insert(cells.index(cell(notebook, cell_id)) + offset, v4.new_code_cell(source))
+            own = v4.new_code_cell(source, id=f"own-{offset}-{cell_id}")
+            cells.insert(cells.index(cell(notebook, cell_id)) + offset, own)
     return notebook
 
 

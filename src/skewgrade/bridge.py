@@ -41,6 +41,7 @@ class _WholeJob(Exporter):
         from skewgrade.course import Course
 
         super().__init__(parent=parent, **options)
+        self.converter = parent
         parent.assignments = {}
         course = Course(parent.coursedir, parent.config)
         try:
@@ -71,17 +72,17 @@ class Build(_WholeJob):
         from skewgrade.lab.build import build_all
 
         for built in build_all(course, [lab]):
-            self.parent.log.info("Proved %s and wrote its release", built.name)
+            self.converter.log.info("Proved %s and wrote its release", built.name)
 
 
 class Grade(_WholeJob):
     def work(self, course: Course, lab: str) -> None:
         from skewgrade.pipeline import Options, grade
 
-        options = Options(self.students(course, lab), rerun=self.parent.force)
+        options = Options(self.students(course, lab), rerun=self.converter.force)
         for result in grade(course, lab, options).results:
             score = "no score" if result.score is None else f"{result.score:g}/{result.max_score:g}"
-            self.parent.log.info(
+            self.converter.log.info(
                 "%s: %s, %s. %s", result.student.id, result.status, score, " ".join(result.notes)
             )
 
@@ -95,5 +96,5 @@ class Feedback(_WholeJob):
         loaded = master.load(course, lab)
         with course.lock(lab), open_book(course) as book:
             results = book.results(loaded, self.students(course, lab))
-            feedback.refresh(course, loaded, results, force=self.parent.force)
-        self.parent.log.info("The feedback of %d students is up to date", len(results))
+            feedback.refresh(course, loaded, results, force=self.converter.force)
+        self.converter.log.info("The feedback of %d students is up to date", len(results))

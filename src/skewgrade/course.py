@@ -42,7 +42,7 @@ class Course:
                 "Change to a course's folder, or make one with `skewgrade init DIR`."
             )
         config = Config({"CourseDirectory": {"root": str(root)}})
-        for folder in [*reversed(jupyter_config_path()), root]:
+        for folder in [*reversed(jupyter_config_path()), str(root)]:
             path = Path(folder, CONFIG_FILE)
             if path.is_file():
                 try:

@@ -59,12 +59,8 @@ class Examiner:
         marks = mark(work, run, shown, key)
         status, notes = Status.GRADED, []
 
-        lost = [c for c in work.cells if c.master and c.master.role is Role.TEST]
-        lost = [
-            c.master
-            for c in lost
-            if c.master and marks[c.master.grade_id or ""].score != c.master.points
-        ]
+        tests = (cell for cell in work.master.cells if cell.role is Role.TEST)
+        lost = [test for test in tests if marks[test.grade_id or ""].score != test.points]
         if lost and (names := _names_at_fault(plan, run, lost[-1].id)):
             guarded = execute(replace(plan, job=replace(plan.job, guarded=True)))
             for grade_id, better in mark(work, guarded, shown, key).items():

@@ -76,7 +76,7 @@ class Session:
 
     def _test(self, step: Step) -> Json:
         reply: dict[str, Json] = {}
-        code, filename = self._to_python(step.code), self._shell.filename
+        code, filename = self._to_python(step.code), self._shell.cell_file
         self._shell.shown_error = None
         if step.kind == Kind.ASSERT:
             real = self._tools.replaced(self._names)

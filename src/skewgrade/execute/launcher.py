@@ -43,7 +43,7 @@ class Launcher:
         with theirs, (self._root / "log").open("wb") as log:
             self._server = subprocess.Popen(
                 [sys.executable, "-P", "-m", "skewgrade.execute.forkserver", arguments],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=log,
                 stderr=log,
                 cwd=self._root,

@@ -149,7 +149,7 @@ class Shell(InteractiveShell):
         _lines[position] = code.split("\n")
 
     @property
-    def filename(self) -> str:
+    def cell_file(self) -> str:
         """What tracebacks call the cell that has begun."""
         return str(self.compile.get_code_name("", "", 0))
 

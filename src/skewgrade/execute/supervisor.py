@@ -42,10 +42,9 @@ def run(launcher: Launcher, job: Job, confined: bool) -> Outcome:
             except _Stopped as cause:
                 culprit = len(done) if process.spawner is None else process.spawner
                 stopped[culprit] = _left_out(str(cause))
-        done = [*done[:culprit], stopped[culprit]]
+        furthest = max(furthest, [*done[:culprit], stopped[culprit]], key=len)
         if time.monotonic() >= deadline:
-            return tuple(max(furthest, done, key=len))
-        furthest = max(furthest, done, key=len)
+            return tuple(furthest)
 
 
 class _Process:

@@ -104,7 +104,7 @@ def _read(course: Course, lab: str, path: Path, settings: Settings) -> Master:
 
 def _name_cells(notebook: NotebookNode) -> None:
     """Give a stable id to each cell that lacks one, as those of older notebooks do."""
-    taken = set()
+    taken: set[str] = set()
     for index, cell in enumerate(notebook.cells):
         if cell.get("id") in (None, *taken):
             cell["id"] = f"cell-{digest(index, cell.cell_type)[:8]}"
