@@ -3,7 +3,6 @@
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from zipfile import ZIP_DEFLATED, ZipInfo
 
 from packaging.requirements import Requirement
 from wheel.wheelfile import WheelFile
@@ -54,9 +53,7 @@ def build(folder: Path) -> Path:
     with TemporaryDirectory() as scratch:
         with WheelFile(Path(scratch, target.name), "w") as wheel:
             for name, content in files.items():
-                entry = ZipInfo(name)
-                entry.external_attr = 0o100644 << 16
-                wheel.writestr(entry, content, ZIP_DEFLATED)
+                wheel.writestr(name, content)
         try:
             write_atomically(target, Path(scratch, target.name).read_bytes())
         except OSError as error:

@@ -32,3 +32,18 @@ def wheel(
 
     path = student_wheel.build(folder)
     typer.echo(f"Wrote {path}. Students install it with: pip install {path.name}")
+
+
+@app.command()
+def doctor() -> None:
+    """Check Java, data, confinement, the gradebook, permissions and the hub."""
+    from skewgrade.course import Course
+    from skewgrade.doctor import examine
+
+    is_well = True
+    for name, fault, remedy in examine(Course.open()):
+        is_well = is_well and not fault
+        typer.echo(f"FAULT  {name}: {fault}" if fault else f"ok     {name}")
+        if fault and remedy:
+            typer.echo(f"       {remedy}")
+    raise typer.Exit(0 if is_well else 1)
