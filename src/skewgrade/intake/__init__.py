@@ -1,17 +1,16 @@
 """From a student's folder to a submission: their answers and own cells, set in the master.
 
-folder -> choose (a file for each notebook) -> rebuild (recognise, given, answers, arrange)
+folder -> choose (a file for each notebook) -> rebuild (recognise, given, answers, adopt, arrange)
 """
 
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
-from skewgrade import timestamps
 from skewgrade.errors import SkewgradeError
 from skewgrade.files import digest
 from skewgrade.intake.choose import choose, is_notebook
-from skewgrade.intake.folder import CHECKPOINTS, SECRET, TIMESTAMP, Contents, load
+from skewgrade.intake.folder import CHECKPOINTS, LEFT_OUT, SECRET, TIMESTAMP, Contents, load
 from skewgrade.intake.notes import shorten, some
 from skewgrade.intake.rebuild import blank
 from skewgrade.model import Lab, Limits, Status, Submission
@@ -28,7 +27,7 @@ def read(lab: Lab, student: str, folder: Path, limits: Limits) -> Submission:
     others = {
         path: content
         for path, content in contents.files.items()
-        if path not in (TIMESTAMP, SECRET) and CHECKPOINTS not in path.split("/")
+        if path not in (TIMESTAMP, SECRET, LEFT_OUT) and CHECKPOINTS not in path.split("/")
         if path in lab.files or not is_notebook(path, content)
     }
     if not choice.chosen:
@@ -63,16 +62,16 @@ def fingerprint(folder: Path, limits: Limits) -> str:
 
 
 def _timestamp(contents: Contents) -> tuple[datetime | None, list[str]]:
-    if TIMESTAMP not in contents.files:
-        return None, []
     try:
-        return timestamps.parse(contents.files[TIMESTAMP][:200].decode("utf-8-sig", "replace")), []
+        return contents.timestamp(), []
     except SkewgradeError as error:
         return None, [f"Lateness is unknown, because in {TIMESTAMP}, {error}"]
 
 
 def _left_out(contents: Contents) -> list[str]:
     notes = [f"{shorten(path)} {cause}." for path, cause in sorted(contents.left_out.items())]
+    lines = contents.files.get(LEFT_OUT, b"")[:100_000].decode(errors="replace").splitlines()
+    notes += [f"Not collected: {shorten(line, 160)}" for line in lines]
     return notes if len(notes) <= 5 else [*notes[:4], f"{len(notes) - 4} more files were left out."]
 
 

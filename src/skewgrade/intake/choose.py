@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from skewgrade.intake import notebook
-from skewgrade.intake.folder import CHECKPOINTS, Contents
+from skewgrade.intake.folder import CHECKPOINTS, LEFT_OUT, Contents
 from skewgrade.intake.notes import shorten, some
 from skewgrade.intake.rebuild import Rebuilt, rebuild
 from skewgrade.model import Lab, Limits, Master
@@ -68,7 +68,8 @@ def choose(lab: Lab, contents: Contents, limits: Limits) -> Choice:
         faults = broken | {p: why for p, why in strangers.items() if p in names or not is_whole}
         faults = {path: why for path, why in faults.items() if not _is_checkpoint(path)}
         choice.doubts += [f"{shorten(path)} {why}." for path, why in faults.items()]
-        is_lost = any(".ipynb" in path.lower() for path in [*faults, *contents.left_out])
+        uncollected = contents.files.get(LEFT_OUT, b"").decode(errors="replace")
+        is_lost = ".ipynb" in " ".join([*faults, *contents.left_out, uncollected]).lower()
         if is_lost and not any(rebuilt.answered for _, rebuilt in choice.chosen.values()):
             choice.chosen.clear()  # A blank copy must not turn lost work into a mark of 0.
     return choice

@@ -1,20 +1,25 @@
 """Reading a folder that somebody else filled: within limits, and never through a link."""
 
+import json
 import os
 import stat
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
+from skewgrade import timestamps
 from skewgrade.model import Limits
 
 MB = 2**20
 TIMESTAMP = "timestamp.txt"
 SECRET = "submission_secret.txt"
 """nbgrader's exchange pairs feedback with a submission by this file's content."""
+LEFT_OUT = "not_collected.txt"
+"""What `collect` had to leave out, a sentence a line."""
 CHECKPOINTS = ".ipynb_checkpoints"
 _CLUTTER = {"__pycache__", "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".venv"}
 _CLUTTER |= {".virtual_documents", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".idea"}
@@ -30,6 +35,14 @@ class Contents:
     """Why, by relative path, in words that follow the path in a sentence."""
     changed: float = 0
     """When anything in it last changed, by the system's clock (ctime), which no user can set."""
+
+    def timestamp(self) -> datetime | None:
+        """What timestamp.txt says. Raises SkewgradeError if that is no instant."""
+        if TIMESTAMP not in self.files:
+            return None
+        # The same reading of UTF-8, UTF-16 and byte-order marks that a notebook gets.
+        content = self.files[TIMESTAMP][:400]
+        return timestamps.parse(content.decode(json.detect_encoding(content), "replace"))
 
 
 def is_clutter(name: str) -> bool:
@@ -141,7 +154,7 @@ def _open(root: int, parts: Parts, flags: int = 0) -> Iterator[int]:
 
 def _priority(parts: Parts) -> tuple[bool, bool, bool, int, Parts]:
     is_notebook = parts[-1].lower().endswith(".ipynb")
-    is_ours = parts in ((TIMESTAMP,), (SECRET,))
+    is_ours = parts in ((TIMESTAMP,), (SECRET,), (LEFT_OUT,))
     return not is_ours, CHECKPOINTS in parts, not is_notebook, len(parts), parts
 
 

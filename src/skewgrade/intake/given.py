@@ -120,7 +120,8 @@ def _settle_copy(
 ) -> None:
     position, start = cells.index(copy), cells.index(first)
     is_same = squeeze(copy.source) in (squeeze(original.source), squeeze(first.source))
-    if is_same and not copy.grading and "\n" not in copy.source and abs(position - start) > 1:
+    is_one_liner = copy.kind == "code" and "\n" not in copy.source and not copy.grading
+    if is_same and is_one_liner and abs(position - start) > 1:
         is_same = False  # Anybody may type `data.head()` again.
     elif is_same or copy.grading:
         notes.add(Repair.COPIED, original)

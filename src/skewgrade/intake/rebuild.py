@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from itertools import count
 
+from skewgrade.files import digest
 from skewgrade.intake import answers, code, given
+from skewgrade.intake.adopt import adopt
 from skewgrade.intake.arrange import arrange
 from skewgrade.intake.notebook import Cell, Notebook
 from skewgrade.intake.notes import Doubt, Notes, Repair
-from skewgrade.intake.recognise import ALIKE, likeness, recognise
+from skewgrade.intake.recognise import ALIKE, is_numbered, likeness, recognise
 from skewgrade.model import Master, MasterCell, Role, Work, WorkCell
 
 ANSWERED_ABOVE = "# The answer is in an earlier cell."
@@ -42,15 +44,16 @@ def rebuild(master: Master, notebook: Notebook) -> Rebuilt:
     for cell in cells:
         if cell.label is not None and _is_damaged(cell, master.cells[cell.label]):
             notes.add(Repair.METADATA, master.cells[cell.label])
+    if not notebook.released:
+        _excuse_prose(master, cells)
     for index, original in enumerate(master.cells):
         if original.is_students:
             answers.settle(master, index, cells, notes)
         else:
             given.settle(original, index, cells, notes)
+    cells = [cell for cell in cells if cell.label is not None or cell.source.strip()]
     labelled = {cell.label for cell in cells}
-    for index, original in enumerate(master.cells):
-        if original.is_students:
-            answers.adopt(master, index, cells, notes)
+    adopt(master, cells, notes)
 
     holders = {cell.label: cell for cell in cells}
     arranged = arrange(master, cells, notes)
@@ -58,7 +61,7 @@ def rebuild(master: Master, notebook: Notebook) -> Rebuilt:
     for index, original in enumerate(master.cells):
         holder = holders.get(index)
         if holder is None:
-            if not notebook.released or original.id in notebook.released:
+            if _was_released(original, notebook):
                 notes.add(Repair.ABSENT, original)
             _spare_earlier_answer(master, index, arranged)
         elif original.is_students:
@@ -83,6 +86,32 @@ def _resembles(master: Master, cell: Cell) -> bool:
         return False
     original = master.cells[cell.label]
     return original.is_students or likeness(cell.source, original.source) >= ALIKE
+
+
+def _was_released(original: MasterCell, notebook: Notebook) -> bool:
+    """False only if the instructor is known to have added this cell since."""
+    if is_numbered(original.id) and digest(original.source)[:8] in notebook.released.values():
+        return True
+    return not notebook.released or (
+        original.id in notebook.released and not is_numbered(original.id)
+    )
+
+
+def _excuse_prose(master: Master, cells: list[Cell]) -> None:
+    """With no record of the release, reworded prose is put down to the instructor.
+
+    Not so where lines were only added, or where it may be the answer to an unanswered question.
+    """
+    answered = {cell.label for cell in cells if not cell.as_released}
+    for cell in cells:
+        if cell.label is None or cell.grading or cell.kind != "markdown":
+            continue
+        original, *following = master.cells[cell.label : cell.label + 2]
+        is_open = any(each.role is Role.WRITTEN for each in following) and (
+            cell.label + 1 not in answered
+        )
+        if not (original.grade_id or is_open or original.source.strip() in cell.source):
+            cell.as_released = True
 
 
 def _is_damaged(cell: Cell, original: MasterCell) -> bool:

@@ -1,5 +1,6 @@
 """Which of the master's cells each cell stands for: by id, then by content and position."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from skewgrade.model import Master, MasterCell, Role
 
 ALIKE = 70
 """The likeness, out of 100, from which one text is taken for an edit of another."""
+_AWAY = 15
+"""How much more alike it must be when it is not in that cell's place."""
 
 
 def recognise(master: Master, handed_in: tuple[Cell, ...], notes: Notes) -> list[Cell]:
@@ -30,6 +33,11 @@ def recognise(master: Master, handed_in: tuple[Cell, ...], notes: Notes) -> list
 def squeeze(source: str) -> str:
     """The text without what editors change unasked."""
     return "\n".join(line.rstrip() for line in source.split("\n") if line.strip())
+
+
+def is_numbered(cell_id: str) -> bool:
+    """Whether this is an id made for a master without any, which shifts when a cell is added."""
+    return re.fullmatch(r"cell-[0-9a-f]{8}", cell_id) is not None
 
 
 def likeness(one: str, other: str) -> float:
@@ -72,18 +80,15 @@ def _by_identity(master: Master, cells: list[Cell]) -> None:
         text = None if original.is_students else squeeze(original.source)
         for sign in _signs(original.id, original.grade_id, checksum, text):
             signs[sign].append(index)
-    weights = {"text": 8, "id": 4, "grade": 3, "checksum": 2}
     for cell in cells:
+        # A numbered id is not believed against metadata that is sound for another cell.
+        weights = {"text": 12, "id": 4 if is_numbered(cell.id) else 6, "grade": 3, "checksum": 2}
         votes: dict[int, int] = defaultdict(int)
-        # Where a master has no ids they are numbered for it, and shift when a cell is added. So an
-        # id is not believed against metadata that is sound for another cell.
         text = squeeze(cell.source)
         for sign in _signs(cell.id, cell.grade_id, cell.grading.get("checksum"), text):
-            if len(signs.get(sign, ())) == 1:
-                index = signs[sign][0]
-                is_solution = cell.grading.get("solution") is True
-                if sign[0] != "text" or not (is_solution and votes):
-                    votes[index] += weights[sign[0]]
+            is_answer = votes and cell.grading.get("solution") is True
+            if len(signs.get(sign, ())) == 1 and not (sign[0] == "text" and is_answer):
+                votes[signs[sign][0]] += weights[sign[0]]
         cell.label = max(votes, key=votes.__getitem__, default=None)
         if cell.label is not None and _is_stranger(cell, master.cells[cell.label]):
             cell.label = None
@@ -143,10 +148,14 @@ def _by_likeness(master: Master, cells: list[Cell]) -> None:
     answers = [i for i, cell in enumerate(master.cells) if cell.role is Role.ANSWER]
     asked = {name for index in answers for name in code.asked_for(master, index)}
     pairs = [
-        (likeness(cell.source, master.cells[index].source), position, index)
+        (
+            likeness(cell.source, master.cells[index].source) - _AWAY * (index not in gap),
+            position,
+            index,
+        )
         for position, (cell, gap) in enumerate(_gaps(master, cells))
         if cell.label is None and (cell.as_released or cell.grading.get("solution") is not True)
-        for index in absent.intersection(gap)
+        for index in absent
         if cell.kind == master.cells[index].cell_type
     ]
     for score, position, index in sorted(pairs, reverse=True):
@@ -162,17 +171,23 @@ def _by_likeness(master: Master, cells: list[Cell]) -> None:
 def _unswap(master: Master, cells: list[Cell], notes: Notes) -> None:
     """An answer that stands in another's place was either moved there or given its metadata."""
     anchors = in_order(cells)
+    held = [(cell, cell.label) for cell in cells if cell.label is not None]
+    if len(anchors) == len(held):
+        return
+    answers = [(cell, label) for cell, label in held if master.cells[label].role is Role.ANSWER]
+    asked = {label: code.asked_for(master, label) for _, label in answers}
+    strays = [(c, label) for c, label in answers if not code.writes(c.source) & asked[label]]
+    vacant = {label for _, label in strays}
+    vacant -= {label for cell, label in answers if (cell, label) not in strays}
+    for cell, label in strays:
+        fits = (index for index in sorted(vacant) if code.binds(cell.source) & asked[index])
+        cell.label = next(fits, label)
+    # Prose gives no such sign.
     taken = {cell.label for cell in anchors}
-    for cell, gap in list(_gaps(master, cells)):
-        if cell in anchors or cell.label is None or cell.label in taken:
-            continue
-        original = master.cells[cell.label]
-        places = [i for i in gap if i not in taken and master.cells[i].role is original.role]
-        if not places or not original.is_students:
-            continue
-        if original.role is Role.WRITTEN:
-            if cell.id != original.id or cell.grade_id != original.grade_id:
+    for cell, gap in _gaps(master, cells):
+        if cell.label is not None and cell.label not in taken:
+            original = master.cells[cell.label]
+            roles = {master.cells[index].role for index in gap if index not in taken}
+            is_sure = (cell.id, cell.grade_id) == (original.id, original.grade_id)
+            if original.role is Role.WRITTEN and Role.WRITTEN in roles and not is_sure:
                 notes.add(Doubt.WHICH, original)
-        elif not (written := code.writes(cell.source)) & code.asked_for(master, cell.label):
-            fits = (index for index in places if written & code.asked_for(master, index))
-            cell.label = next(fits, cell.label)

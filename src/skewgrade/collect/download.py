@@ -1,0 +1,61 @@
+"""Collecting from a Canvas or Moodle download: a zip file, or the folder that it unpacked to."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from skewgrade.collect import senders
+from skewgrade.collect.archive import Entry, open_download, unpack
+from skewgrade.collect.shelf import Report, open_shelf
+from skewgrade.course import Course
+from skewgrade.errors import SkewgradeError
+from skewgrade.intake.notes import shorten
+from skewgrade.model import Student
+
+
+def collect(course: Course, lab: str, download: Path, students: Sequence[Student]) -> Report:
+    if not students:
+        raise SkewgradeError(
+            f"The files in {download} cannot be matched, since the course has no students. "
+            "Import the class list from Canvas or Moodle first: `skewgrade roster FILE`."
+        )
+    known = {student.id.casefold() for student in students}
+    notebooks = {path.name for path in course.folder("source", lab).glob("*.ipynb")}
+    with ExitStack() as stack:
+        sent: dict[senders.Sender, list[tuple[str, Entry]]] = defaultdict(list)
+        strays = []
+        for entry in open_download(download, stack):
+            if found := senders.split(entry.path, known):
+                sent[found[0]].append((found[1], entry))
+            else:
+                strays.append((entry, "its name does not say whose it is"))
+        matched, refused = senders.match(sent, students)
+        strays += [(entry, why) for sender, why in refused.items() for _, entry in sent[sender]]
+        remarks = [f"Not collected: {shorten(entry.path, 200)}: {why}." for entry, why in strays]
+        if not matched:
+            raise SkewgradeError(
+                "\n".join([f"No file in {download} could be matched to a student.", *remarks])
+                + "\nImport Canvas's gradebook export, or the assignment's grading worksheet from "
+                "Moodle, with `skewgrade roster FILE`. Then collect again."
+            )
+        shelf = stack.enter_context(open_shelf(course, lab))
+        for sender, student in matched.items():
+            files = sent[sender]
+            if sender.system == "Canvas":
+                files = [(_before_renaming(name, notebooks), entry) for name, entry in files]
+            shelf.put(student.id, unpack(files, course.limits))
+        by_name = [s.id for who, s in matched.items() if who.number not in ("", s.lms_user_id)]
+        if by_name:
+            remarks.append(f"Matched by name alone: {', '.join(sorted(by_name))}.")
+        if late := sorted(student.id for sender, student in matched.items() if sender.is_late):
+            remarks.append(f"Late in Canvas, which does not say by how much: {', '.join(late)}.")
+        shelf.report.remarks += remarks
+        return shelf.report
+
+
+def _before_renaming(name: str, notebooks: set[str]) -> str:
+    """Canvas numbers a file that a student uploads again: lab.ipynb becomes lab-1.ipynb."""
+    original = re.sub(r"-\d+(?=\.ipynb$)", "", name)
+    return original if original in notebooks and name not in notebooks else name
