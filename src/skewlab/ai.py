@@ -34,10 +34,10 @@ def _load(model: str, base_url: str | None) -> Any:
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     if base_url:  # The client insists on a key, even for a server that needs none.
         os.environ.setdefault("OPENAI_API_KEY", "none")
-    from jupyter_ai_magic_commands.magics import AiMagics
-
-    # It would tell the student to make a .env file, which the course does not use.
+    # It warns about its own packaging, and asks for a .env file that the course does not use.
     with contextlib.redirect_stderr(io.StringIO()):
+        from jupyter_ai_magic_commands.magics import AiMagics
+
         magics = AiMagics(get_ipython())
     magics.aliases[_ALIAS] = {"target": model, "api_base": base_url, "api_key_name": None}
     return magics

@@ -31,6 +31,6 @@ def labels_and_scores(
     # A row counts the cases at or above its threshold, so neighbours differ by those at it.
     counts = -np.diff([negatives, positives], append=0)
     whole = counts.round().astype(np.int64)
-    if not np.allclose(counts, whole) or whole.sum() > predictions.size():
+    if not np.allclose(counts, whole) or whole.sum() != predictions.size():
         raise SkewlabError("This Evaluation was tested on weighted cases. Use unweighted ones.")
     return np.repeat([0, 1], whole.sum(axis=1)), np.repeat(np.tile(thresholds, 2), whole.ravel())

@@ -48,10 +48,15 @@ def build(labels: ArrayLike, scores: ArrayLike, start: float = 0.5) -> Any:
         start, min=0, max=1, step=0.01, description="Threshold", layout={"width": "24em"}
     )
     readout = widgets.HTML()
+    shown = -1
 
     def move(_: object = None) -> None:
+        nonlocal shown
         # The browser's 0.3 may be 0.30000000000000004, which would miss a score of 0.3.
         k = int(np.count_nonzero(cuts >= round(slider.value, 2)))
+        if k == shown:  # Redrawing is the slow part, and most steps pass no score.
+            return
+        shown = k
         tp, fp = hits[k], alarms[k]
         readout.value = _READOUT.format(tp=tp, fp=fp, fn=hits[-1] - tp, tn=alarms[-1] - fp)
         for dot, curve in zip(dots, curves, strict=True):

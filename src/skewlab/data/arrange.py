@@ -32,7 +32,8 @@ def arrange(
     if None in counts:
         raise SkewlabError(f"has no class in {counts[None]} of its rows. Choose another.")
     if len(counts) != 2:
-        raise SkewlabError(f"has {len(counts)} classes. Choose a two-class data set.")
+        noun = "class" if len(counts) == 1 else "classes"
+        raise SkewlabError(f"has {len(counts)} {noun}. Choose a two-class data set.")
     values = sorted((value for value in declared if value in counts), key=lambda v: -counts[v])
     kept = [index for index, name in enumerate(names) if index != last and name not in drop]
     arranged: str = arff.dumps(

@@ -1,0 +1,28 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import skewlab
+
+
+def test_importing_it_loads_nothing_else():
+    code = "import sys; old = set(sys.modules); import skewlab; print(*set(sys.modules) - old)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {name for name in loaded if not name.startswith(("importlib", "warnings"))} == {
+        "skewlab"
+    }
+
+
+def test_parts_load_on_demand():
+    assert skewlab.load_data is skewlab.data.load_data
+    assert {"expect", "plots", "start_weka"} <= set(dir(skewlab))
+    with pytest.raises(AttributeError, match="no attribute 'recall'"):
+        _ = skewlab.recall
+
+
+def test_it_knows_nothing_of_the_grader():
+    files = list(Path(skewlab.__file__).parent.rglob("*.py"))
+    assert len(files) > 5
+    assert [path for path in files if "skewgrade" in path.read_text()] == []
