@@ -1,11 +1,13 @@
 """Marks to record without running anything, and nbgrader's own view of them."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import chdir, closing
 
 from nbgrader.api import Gradebook
+from typer.testing import CliRunner
 
 from notebooks import make_course
+from skewgrade.cli import app
 from skewgrade.course import Course
 from skewgrade.files import digest
 from skewgrade.lab import master
@@ -73,3 +75,11 @@ def by_hand(course, student, cell, comment=None, **columns):
 def dump(course):
     with closing(sqlite3.connect(course.root / "gradebook.db")) as sql:
         return sorted(sql.iterdump())
+
+
+def command(course, *args, ok=True):
+    """Run `skewgrade` in this process. A SkewgradeError is raised, not printed."""
+    with chdir(course.root):
+        done = CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False)
+    assert (done.exit_code == 0) == ok, done.output
+    return done

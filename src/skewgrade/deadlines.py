@@ -1,8 +1,10 @@
-"""Late penalties, through nbgrader's plugin."""
+"""Late penalties, through nbgrader's plugin, and the lengths of extensions."""
 
 import logging
 import math
+import re
 from collections import defaultdict
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +13,7 @@ from nbgrader.preprocessors import AssignLatePenalties
 from traitlets import Float, TraitError
 from traitlets.config import Config
 
+from skewgrade import timestamps
 from skewgrade.course import CONFIG_FILE
 from skewgrade.errors import SkewgradeError
 from skewgrade.model import Result
@@ -18,6 +21,32 @@ from skewgrade.model import Result
 # nbgrader's plugin logs a line for each late notebook.
 _quiet = logging.getLogger("skewgrade.deadlines")
 _quiet.setLevel(logging.WARNING)
+
+_UNITS = {"w": "weeks", "d": "days", "h": "hours", "m": "minutes"}
+_AMOUNT = r"(\d{1,5}(?:\.\d+)?) ?(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?)"
+
+
+def parse_extension(text: str, due: datetime | None) -> timedelta:
+    """The extra time, given a length such as `2d` or `1 week 12h`, a new deadline, or `none`."""
+    length = " ".join(text.lower().split()).removeprefix("+")
+    if length in ("0", "none"):
+        return timedelta()
+    if re.fullmatch(rf"(?:{_AMOUNT},? ?)+", length):
+        amounts = re.findall(_AMOUNT, length)
+        span = sum((timedelta(**{_UNITS[u[0]]: float(n)}) for n, u in amounts), timedelta())
+    else:
+        try:
+            until = timestamps.parse(text, zone=None)
+        except SkewgradeError as error:
+            raise SkewgradeError(f"{error} Or give a length of time, such as 2d or 36h.") from None
+        if due is None:
+            raise SkewgradeError("There is no due date to extend. Set one with `skewgrade due`.")
+        span = until - due
+    if span < timedelta():
+        raise SkewgradeError(f"{text!r} is before the due date, {due} UTC. Give a later time.")
+    if span > timedelta(days=3660):
+        raise SkewgradeError(f"{text!r} would give over ten years more. Check it.")
+    return span
 
 
 class LatePolicy(LateSubmissionPlugin):
@@ -65,6 +94,18 @@ class Penalties:
                 f"The late policy in {CONFIG_FILE} has a fault: {str(error).rstrip('.')}."
             ) from error
         return step.plugin_inst
+
+    def describe(self) -> str:
+        policy = self.plugin
+        if type(policy) is not LatePolicy:
+            return f"the plugin {type(policy).__name__}"
+        if policy.penalty_method == "zero":
+            cost = "late work scores 0"
+        elif policy.percent_per_day:
+            cost = f"each day begun costs {policy.percent_per_day:g}% of the score"
+        else:
+            return "none"
+        return f"{cost}, with {policy.grace_minutes:g} minutes of grace"
 
     def by_notebook(self, result: Result) -> dict[str, float]:
         if not result.seconds_late:

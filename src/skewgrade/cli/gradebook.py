@@ -1,28 +1,126 @@
-"""Commands on the gradebook."""
+"""Commands on the gradebook: its export, and deadlines."""
 
 import sys
+from datetime import datetime, timedelta
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from skewgrade.cli import marks
+from skewgrade.cli.shared import LabName, changing, load_lab, say, warn, write_private
+from skewgrade.errors import SkewgradeError
+
 app = typer.Typer()
+app.add_typer(marks.app, name="marks")
+
+# So that an unquoted `-0800` is part of the time, and no option.
+_FREE_TEXT = {"ignore_unknown_options": True}
+
+
+class Format(StrEnum):
+    csv = "csv"
+    canvas = "canvas"
+    moodle = "moodle"
 
 
 @app.command()
-def export(lab: str, output: Annotated[Path | None, typer.Option("--output", "-o")] = None) -> None:
-    """Write a lab's marks as CSV."""
-    from skewgrade.course import Course
-    from skewgrade.export.table import as_csv, table
-    from skewgrade.files import write_atomically
-    from skewgrade.lab import master
+def export(
+    name: LabName,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write here, not to standard output.")
+    ] = None,
+    form: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="Who is to read it.")
+    ] = Format.csv,
+    column: Annotated[
+        str | None, typer.Option(help="What Canvas or Moodle calls the lab, if not by its name.")
+    ] = None,
+) -> None:
+    """Write a lab's marks as CSV, in full or for Canvas or Moodle to import."""
+    from skewgrade.export import lms, table
     from skewgrade.record import open_book
 
-    course = Course.open()
-    loaded = master.load(course, lab)
+    course, lab = load_lab(name)
     with open_book(course, create=False) as book:
-        content = as_csv(table(loaded, book.results(loaded))).encode(errors="replace")
-    if output:
-        write_atomically(output, content, 0o600)
+        results, outdated = book.results(lab), book.outdated(lab)
+    if form is Format.csv:
+        upload = lms.Upload(table.table(lab, results))
     else:
+        upload = (lms.canvas if form is Format.canvas else lms.moodle)(column or lab.name, results)
+    content = table.as_csv(upload.rows).encode(errors="replace")
+    if output is None or str(output) == "-":
         sys.stdout.buffer.write(content)
+    else:
+        write_private(output, content)
+    for reason, students in upload.withheld.items():
+        warn(f"{reason} ({len(students)}): {', '.join(students)}")
+    if outdated:
+        warn(f"The lab has changed since it was graded: run `skewgrade grade {lab.name}`.")
+    if not results:
+        warn("The course has no students yet.")
+
+
+@app.command(context_settings=_FREE_TEXT)
+def due(
+    name: LabName,
+    when: Annotated[
+        list[str] | None,
+        typer.Argument(help="Such as 2027-01-15 23:59 America/Los_Angeles, or none."),
+    ] = None,
+) -> None:
+    """Set a lab's due date, or show it with its extensions and the late policy."""
+    from skewgrade import timestamps
+    from skewgrade.record import open_book
+
+    course, lab = load_lab(name)
+    if when:
+        text = " ".join(when)
+        instant = None if text.lower() == "none" else timestamps.parse(text, zone=None)
+        with changing(course, lab) as book:
+            book.set_due(lab, instant)
+    with open_book(course, create=False) as book:
+        date = book.due(lab.name)
+        say(f"{lab.name} is due {_spell(date)}." if date else f"{lab.name} has no due date.")
+        say(f"Late policy: {book.penalties.describe()}.")
+        for student, span in book.extensions(lab.name).items():
+            say(_extension(student, span, date))
+
+
+@app.command(context_settings=_FREE_TEXT)
+def extend(
+    name: LabName,
+    student: Annotated[str, typer.Argument(help="The student's id.")],
+    until: Annotated[
+        list[str],
+        typer.Argument(help="A length such as 2d or 36h, a time with its zone, or none."),
+    ],
+) -> None:
+    """Give one student more time, in place of any earlier extension."""
+    from skewgrade import deadlines
+
+    course, lab = load_lab(name)
+    with changing(course, lab) as book:
+        date = book.due(lab.name)
+        span = deadlines.parse_extension(" ".join(until), date)
+        known = book.students()
+        if student not in {*(each.id for each in known), *course.submitters(lab.name)}:
+            if any(each.first_name or each.last_name or each.email for each in known):
+                raise SkewgradeError(
+                    f"{student!r} is not on the class list. Check the id, or add the student."
+                )
+            warn(f"Nobody called {student!r} is known yet. Check the id.")
+        book.extend(lab.name, student, span)
+    say(_extension(student, span, date))
+
+
+def _extension(student: str, span: timedelta, date: datetime | None) -> str:
+    if not span:
+        return f"{student} has no extension."
+    end = f"until {_spell(date + span)}" if date else "once there is a due date"
+    return f"{student} has {span / timedelta(hours=1):.6g} hours more, {end}."
+
+
+def _spell(instant: datetime) -> str:
+    return f"{instant:%a %Y-%m-%d %H:%M:%S} UTC"

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Sequence
 from skewgrade.model import Lab, Result
 
 Cell = str | float | None
+NO_GRADE = "-"
+"""Moodle's spelling. Alone, it is no formula."""
 
 _FIRST = ("student_id", "status", "score", "max_score", "notes", "first_name", "last_name", "email")
 _LATENESS = ("submitted", "hours_late", "late_penalty")
@@ -51,6 +53,8 @@ def as_csv(rows: Iterable[Sequence[Cell]]) -> str:
 def _spell(cell: Cell) -> str:
     if cell is None:
         return ""
+    if cell == NO_GRADE:
+        return NO_GRADE
     if isinstance(cell, str):
         # A spreadsheet runs what begins so as a formula, quoted or not.
         formula = cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))

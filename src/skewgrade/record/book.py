@@ -1,16 +1,18 @@
 """What the other stages ask of the gradebook. Each method is one transaction."""
 
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import astuple, replace
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from skewgrade.course import Course
 from skewgrade.deadlines import Penalties
 from skewgrade.model import Graded, Lab, Result, Student
-from skewgrade.record import dates, rows, standing, structure
+from skewgrade.record import aliases, dates, rows, standing, structure, takeover
 from skewgrade.record.database import Database
+from skewgrade.record.desk import Desk
 from skewgrade.record.saving import Saver
 
 _Changes = list[tuple[float | None, str]]
@@ -29,7 +31,7 @@ class Book:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._course = database.course
-        self._penalties = Penalties(self._course.config)
+        self.penalties = Penalties(self._course.config)
 
     def students(self) -> list[Student]:
         with self.database.reading() as sql:
@@ -43,32 +45,39 @@ class Book:
             sql.executemany(
                 f"""INSERT INTO student (id, {", ".join(columns)}) VALUES (?, ?, ?, ?, ?)
                 ON CONFLICT (id) DO UPDATE SET {changes}""",
-                [[value or None for value in astuple(student)] for student in students],
+                [
+                    [aliases.stored(sql, name), *(value or None for value in values)]
+                    for name, *values in map(astuple, students)
+                ],
             )
 
     def sync(self, lab: Lab) -> None:
         """Make the gradebook's notebooks and cells those of the lab."""
         with self.database.reading() as sql:
-            if structure.stored(sql, lab.name)[1] == structure.wanted(lab):
+            unseen = takeover.unseen(sql, lab.name)
+            if not unseen and structure.stored(sql, lab.name)[1] == structure.wanted(lab):
                 return
+        digests = {student: takeover.read(self._course, lab, student) for student in unseen}
         with self.database.writing() as sql:
+            takeover.store(sql, lab.name, digests)
             self._sync(sql, lab)
 
     def save(self, lab: Lab, batch: Sequence[Graded]) -> None:
         with self.database.writing() as sql:
             saver = Saver(sql, lab, self._sync(sql, lab))
-            newest = {graded.student: graded for graded in batch}
+            newest = {aliases.stored(sql, graded.student): graded for graded in batch}
             found = rows.read(sql, lab.name, newest)
-            for student, graded in newest.items():
-                saver.save(graded, found[student])
+            for alias, graded in newest.items():
+                saver.save(replace(graded, student=alias), found[alias])
             dates.hand_over(sql, lab.name)
             if dates.due(sql, lab.name):
-                _store_penalties(sql, self._results(sql, lab, newest)[1])
+                named = [graded.student for graded in batch]
+                _store_penalties(sql, self._results(sql, lab, named, {})[1])
 
     def stamps(self, lab_name: str) -> dict[str, str]:
         """By student, the stamp of the marks that the gradebook still holds as they were saved."""
         with self.database.reading() as sql:
-            own = {student: each.own for student, each in rows.read(sql, lab_name).items()}
+            own = {aliases.shown(s): each.own for s, each in rows.read(sql, lab_name).items()}
         return {student: saved.stamp for student, saved in own.items() if saved and saved.stamp}
 
     def results(self, lab: Lab, students: Iterable[str] | None = None) -> list[Result]:
@@ -77,19 +86,39 @@ class Book:
         Late penalties are worked out anew, and nbgrader's field is corrected where it differs.
         """
         named = None if students is None else set(students)
-        if named is None:
-            submitters = set(self._course.submitters(lab.name))
-        else:
-            submitters = {
-                s for s in named if self._course.folder("submitted", lab.name, s).is_dir()
-            }
+        folders = {
+            student: folder
+            for student in (self._course.submitters(lab.name) if named is None else named)
+            if (folder := self._course.folder("submitted", lab.name, student)).is_dir()
+        }
         with self.database.reading() as sql:
-            results, changes = self._results(sql, lab, named, submitters)
+            results, changes = self._results(sql, lab, named, folders)
         if changes:
             with self.database.writing() as sql:
-                results, changes = self._results(sql, lab, named, submitters)
+                results, changes = self._results(sql, lab, named, folders)
                 _store_penalties(sql, changes)
         return results
+
+    def outdated(self, lab: Lab) -> int:
+        """How many students were graded on another version of the lab."""
+        with self.database.reading() as sql:
+            query = "SELECT student FROM skewgrade_result WHERE lab = ? AND lab_digest != ?"
+            found = [aliases.shown(row[0]) for row in sql.execute(query, (lab.name, lab.digest))]
+        return len(set(found).intersection(self._course.submitters(lab.name))) if found else 0
+
+    @contextmanager
+    def desk(self, lab_name: str, writing: bool = False) -> Iterator[Desk]:
+        with self.database.writing() if writing else self.database.reading() as sql:
+            yield Desk(sql, lab_name)
+
+    def unflag(self, lab_name: str, students: Iterable[str]) -> None:
+        """Say that a person has looked at their work, as clearing formgrader's flag does."""
+        with self.database.writing() as sql:
+            found = rows.read(sql, lab_name, [aliases.stored(sql, name) for name in students])
+            sql.executemany(
+                "UPDATE submitted_notebook SET flagged = 0 WHERE id = ?",
+                [(row.id,) for each in found.values() for row in each.notebooks.values()],
+            )
 
     def due(self, lab_name: str) -> datetime | None:
         with self.database.reading() as sql:
@@ -104,12 +133,12 @@ class Book:
     def extensions(self, lab_name: str) -> dict[str, timedelta]:
         with self.database.reading() as sql:
             found = sorted(rows.read(sql, lab_name).items())
-        return {student: each.extension for student, each in found if each.extension}
+        return {aliases.shown(alias): each.extension for alias, each in found if each.extension}
 
     def extend(self, lab_name: str, student: str, by: timedelta) -> None:
         """Replace the student's extension. No time at all removes it."""
         with self.database.writing() as sql:
-            dates.extend(sql, lab_name, student, by)
+            dates.extend(sql, lab_name, aliases.stored(sql, student), by)
 
     def _sync(self, sql: sqlite3.Connection, lab: Lab) -> dict[structure.Part, str]:
         ids, parts = structure.stored(sql, lab.name)
@@ -125,16 +154,16 @@ class Book:
         sql: sqlite3.Connection,
         lab: Lab,
         named: Collection[str] | None,
-        submitters: Collection[str] = (),
+        folders: Mapping[str, Path],
     ) -> tuple[list[Result], _Changes]:
-        people, due = _students(sql, named), dates.due(sql, lab.name)
-        found = rows.read(sql, lab.name, named)
+        chosen = None if named is None else [aliases.stored(sql, name) for name in named]
+        people, due = _students(sql, chosen), dates.due(sql, lab.name)
+        found = rows.read(sql, lab.name, chosen)
         results, changes = [], []
-        for name in sorted({*people, *submitters} if named is None else named):
-            each = found[name]
-            waiting = name in submitters and not (each.submission_id or each.own)
-            result = standing.result(lab, people.get(name) or Student(name), each, due, waiting)
-            penalties = self._penalties.by_notebook(result)
+        for name in sorted({*people, *folders} if named is None else named):
+            each, student = found[aliases.stored(sql, name)], people.get(name) or Student(name)
+            result = standing.result(lab, student, each, due, folders.get(name))
+            penalties = self.penalties.by_notebook(result)
             changes += [
                 (penalties.get(notebook), row.id)
                 for notebook, row in each.notebooks.items()
@@ -150,7 +179,8 @@ def _students(sql: sqlite3.Connection, named: Collection[str] | None = None) -> 
         found = sql.execute(f"{query} ORDER BY id").fetchall()
     else:
         found = [row for name in named for row in sql.execute(f"{query} WHERE id = ?", (name,))]
-    return {row[0]: Student(*(value or "" for value in row)) for row in found}
+    people = (Student(aliases.shown(row[0]), *(value or "" for value in row[1:])) for row in found)
+    return {student.id: student for student in people}
 
 
 def _store_penalties(sql: sqlite3.Connection, changes: _Changes) -> None:

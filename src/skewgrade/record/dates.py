@@ -29,7 +29,6 @@ def set_due(sql: sqlite3.Connection, lab: str, when: datetime | None) -> None:
 
 def extend(sql: sqlite3.Connection, lab: str, student: str, by: timedelta) -> None:
     names = {"lab": lab, "student": student, "by": from_duration(by)}
-    sql.execute("INSERT OR IGNORE INTO student (id) VALUES (:student)", names)
     sql.execute(
         f"""UPDATE submitted_assignment SET extension = NULL
         WHERE {_OF_LAB} AND student_id = :student""",

@@ -39,11 +39,9 @@ class Saved:
     doubted: bool
     """Whether people's marks were kept though their answers may have changed."""
     stamp: str
-    lab_digest: str
     timestamp: datetime | None
     marks: dict[Place, Mark]
     points: dict[Place, float]
-    digests: dict[Place, str]
 
 
 @dataclass
@@ -56,6 +54,8 @@ class Rows:
     automatic: dict[Place, float | None] = field(default_factory=dict)
     by_hand: ByHand = field(default_factory=dict)
     set_aside: SetAside = field(default_factory=dict)
+    digests: dict[Place, str] = field(default_factory=dict)
+    """Of the answers that were last graded."""
 
     @property
     def flagged(self) -> bool:
@@ -92,9 +92,9 @@ def read(
             names,
         )
 
-    def ours(columns: str, table: str) -> sqlite3.Cursor:
+    def ours(columns: str, table: str, joins: str = "") -> sqlite3.Cursor:
         return sql.execute(
-            f"""SELECT student, {columns} FROM skewgrade_{table} JOIN student ON id = student
+            f"""SELECT student, {columns} FROM skewgrade_{table} {joins}
             WHERE lab = :lab AND student {among}""",
             names,
         )
@@ -129,23 +129,23 @@ def read(
     columns = "notebook, grade_id, field, digest, value"
     for student, notebook, cell, column, digest, value in ours(columns, "set_aside"):
         found[student].set_aside[(notebook, cell), column, digest] = value
-    columns = "status, notes, doubted, stamp, lab_digest, timestamp, marks, digests"
-    for student, *values in ours(columns, "result"):
-        found[student].saved = _saved(*values)
+    columns = "digests, status, notes, doubted, stamp, timestamp, marks"
+    for student, digests, *values in ours(columns, "result", "CROSS JOIN student ON id = student"):
+        found[student].digests = {(row[0], row[1]): row[2] for row in json.loads(digests)}
+        # Of work that plain nbgrader graded, we have the digests alone.
+        found[student].saved = _saved(*values) if values[0] else None
     return found
 
 
 def _saved(*values: Any) -> Saved:
-    status, notes, doubted, stamp, lab_digest, timestamp, marks, digests = values
+    status, notes, doubted, stamp, timestamp, marks = values
     marks = json.loads(marks)
     return Saved(
         Status(status),
         json.loads(notes),
         bool(doubted),
         stamp,
-        lab_digest,
         to_time(timestamp),
         {(row[0], row[1]): Mark(row[3], *map(tuple, row[4:])) for row in marks},
         {(row[0], row[1]): row[2] for row in marks},
-        {(notebook, cell): digest for notebook, cell, digest in json.loads(digests)},
     )

@@ -31,7 +31,9 @@ class Saver:
         """`rows` must have been read in this same transaction."""
         notebooks = graded.notebooks if graded.status.has_score else ()
         now = {k: v for each in notebooks for k, v in answers.digests(each.work).items()}
-        before = dict(rows.saved.digests) if rows.saved else {}
+        before = dict(rows.digests)
+        if rows.saved is None and rows.timestamp and rows.timestamp == graded.timestamp:
+            before |= now  # The very submission that plain nbgrader graded.
         if now and self._same_answers(before, now):
             # The instructor may have changed which answers a test is for. The student has not.
             before |= {place: now[place] for place in before if self._role(place) is Role.TEST}

@@ -24,6 +24,10 @@ _OURS = (
     """CREATE TABLE skewgrade_set_aside (
         lab TEXT, student TEXT, notebook TEXT, grade_id TEXT, field TEXT, digest TEXT, value,
         PRIMARY KEY (lab, student, notebook, grade_id, field, digest))""",
+    # What a workbook last gave, to tell its own earlier marks from newer ones given elsewhere.
+    """CREATE TABLE skewgrade_imported (
+        lab TEXT, student TEXT, notebook TEXT, grade_id TEXT, field TEXT, workbook TEXT, value,
+        PRIMARY KEY (lab, student, notebook, grade_id, field))""",
     # Extensions that nbgrader has no row for yet.
     """CREATE TABLE skewgrade_extension (
         lab TEXT, student TEXT, extension TEXT, PRIMARY KEY (lab, student))""",

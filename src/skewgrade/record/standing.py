@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from pathlib import Path
 from textwrap import shorten
 
+from skewgrade import timestamps
+from skewgrade.errors import SkewgradeError
 from skewgrade.model import Lab, Mark, RecordedMark, Result, Role, Status, Student
 from skewgrade.record.rows import COMMENT, EXTRA_CREDIT, MARK, Rows, Saved
 
@@ -11,10 +14,11 @@ _UNMARKED = Mark(None)
 
 
 def result(
-    lab: Lab, student: Student, rows: Rows, due: datetime | None, waiting: bool = False
+    lab: Lab, student: Student, rows: Rows, due: datetime | None, folder: Path | None
 ) -> Result:
-    """`waiting` says that submitted/ holds work which has not been graded. No penalty is set."""
+    """Without its late penalty. `folder` is the student's in submitted/, if there is one."""
     saved = rows.own
+    waiting = folder is not None and (_is_newer(folder, saved) if saved else not rows.submission_id)
     marks = tuple(_marks(lab, rows, saved))
     timestamp = saved.timestamp if saved else rows.timestamp
     notes = list(saved.notes) if saved else []
@@ -48,6 +52,21 @@ def result(
         # Without a submission there is no score, and a stamp would make it 0.
         stamp=saved.stamp if saved and not (waiting and rows.submission_id is None) else "",
     )
+
+
+def _is_newer(folder: Path, saved: Saved) -> bool:
+    """Whether later work has been collected than was graded."""
+    path = folder / "timestamp.txt"
+    try:
+        if path.is_symlink() or not path.is_file():
+            return False
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(100).strip()
+        if saved.timestamp and text == timestamps.spell(saved.timestamp):
+            return False  # Much quicker than parsing.
+        return timestamps.parse(text) > (saved.timestamp or datetime.max)
+    except (OSError, SkewgradeError):
+        return False  # Grading tells of these.
 
 
 def _marks(lab: Lab, rows: Rows, saved: Saved | None) -> Iterator[RecordedMark]:

@@ -126,11 +126,10 @@ def _set_aside(sql: sqlite3.Connection, lab: str, removed: set[Part]) -> None:
         for column in COLUMNS.get(kind, ())
     }
     for student, found in rows.read(sql, lab).items() if slots else ():
-        digests = found.saved.digests if found.saved else {}
         sql.executemany(
             "INSERT OR REPLACE INTO skewgrade_set_aside VALUES (?, ?, ?, ?, ?, ?, ?)",
             [
-                (lab, student, *place, column, digests.get(place, UNKNOWN), value)
+                (lab, student, *place, column, found.digests.get(place, UNKNOWN), value)
                 for (place, column), value in found.by_hand.items()
                 if (place, column) in slots
             ],

@@ -1,0 +1,102 @@
+"""Commands for the marks that people give."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skewgrade.cli.shared import LabName, changing, load_lab, say, warn, write_private
+from skewgrade.errors import SkewgradeError
+
+app = typer.Typer(help="Mark written answers in a workbook.", no_args_is_help=True)
+
+
+@app.command("export")
+def export_answers(
+    name: LabName,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="By default, LAB-marks.xlsx.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write the written answers to a workbook, without names."""
+    from skewgrade.marking import workbook
+    from skewgrade.model import Role
+    from skewgrade.record import open_book, rows
+
+    course, lab = load_lab(name)
+    output = output or Path(f"{lab.name}-marks.xlsx")
+    if output.suffix.lower() != ".xlsx":
+        raise SkewgradeError(f"{output} would hold a workbook. Give a name that ends in .xlsx.")
+    if output.exists() and not force:
+        raise SkewgradeError(
+            f"{output} exists, and may hold marks. Name another file with -o, or add --force."
+        )
+    if tasks := [str(c.grade_id) for m in lab.notebooks for c in m.cells if c.role is Role.TASK]:
+        warn(f"Mark these tasks in formgrader, as they have no answer cell: {', '.join(tasks)}.")
+    if not (questions := workbook.questions(lab)):
+        raise SkewgradeError(f"{lab.name} has no written questions.")
+    with open_book(course, create=False) as book, book.desk(lab.name) as desk:
+        answers = [answer for answer in desk.answers if answer.place in questions]
+    grade = f"run `skewgrade grade {lab.name}`"
+    if not answers:
+        raise SkewgradeError(f"The gradebook has no written answers to {lab.name}: {grade} first.")
+    if desk.unseen:
+        warn(f"{desk.unseen} submissions were graded by another program and are left out: {grade}.")
+    write_private(output, workbook.write(lab, answers))
+    unmarked = sum(answer.given[rows.MARK] is None for answer in answers)
+    say(f"Wrote {len(answers)} answers to {output}. {unmarked} await a mark.")
+    say(f"Fill it in, then run `skewgrade marks import {lab.name} {output}`.")
+
+
+@app.command("import")
+def import_marks(
+    name: LabName,
+    file: Annotated[Path, typer.Argument(help="The workbook, or one sheet of it as CSV.")],
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Let the workbook win where both have changed.")
+    ] = False,
+) -> None:
+    """Take a workbook's marks and comments into the gradebook and the feedback."""
+    from skewgrade.marking import entries, merge
+    from skewgrade.record import open_book, rows
+
+    course, lab = load_lab(name)
+    found = entries.read(file)
+    with changing(course, lab) as book, book.desk(lab.name, writing=True) as desk:
+        outcome = merge.merge(lab, desk, file, found, overwrite)
+    with open_book(course) as book, book.desk(lab.name) as desk:
+        unmarked = sum(answer.given[rows.MARK] is None for answer in desk.answers)
+    given = outcome.given
+    say(f"Recorded {given[rows.MARK]} marks and {given[rows.COMMENT]} comments.")
+    if outcome.replaced:
+        say(f"{outcome.replaced} of them replaced earlier ones.")
+    if outcome.kept:
+        say(f"{outcome.kept} in the gradebook are newer than the workbook's, and were kept.")
+    say(f"{unmarked} written answers await a mark.")
+    for refusal in outcome.refusals:
+        warn(f"Refused. {refusal}")
+    if outcome.refusals:
+        raise typer.Exit(1)
+
+
+@app.command()
+def accept(
+    name: LabName,
+    students: Annotated[list[str], typer.Argument(help="The students' ids.")],
+) -> None:
+    """Say that you have looked at work under review, so that its marks count as final."""
+    from skewgrade.model import Status
+
+    course, lab = load_lab(name)
+    with changing(course, lab) as book:
+        for result in book.results(lab, students):
+            if result.score is None:
+                raise SkewgradeError(
+                    f"{result.student.id!r} has no marks on {lab.name} to accept. Check the id."
+                )
+        book.unflag(lab.name, students)
+        results = book.results(lab, students)
+    for result in results:
+        why = f" {' '.join(result.notes)}" if result.status is Status.REVIEW else ""
+        say(f"{result.student.id}: {result.status}.{why}")

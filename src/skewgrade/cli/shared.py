@@ -1,0 +1,63 @@
+"""What the commands on the gradebook have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skewgrade.errors import SkewgradeError
+
+if TYPE_CHECKING:
+    from skewgrade.course import Course
+    from skewgrade.model import Lab
+    from skewgrade.record import Book
+
+LabName = Annotated[str, typer.Argument(metavar="LAB", help="The lab's name.")]
+
+
+def load_lab(name: str) -> tuple[Course, Lab]:
+    from skewgrade.course import Course
+    from skewgrade.lab import master
+
+    course = Course.open()
+    return course, master.load(course, name)
+
+
+@contextmanager
+def changing(course: Course, lab: Lab) -> Iterator[Book]:
+    """The gradebook, with penalties and feedback brought up to date afterwards."""
+    from skewgrade import feedback
+    from skewgrade.record import open_book
+
+    with course.lock(lab.name), open_book(course) as book:
+        book.penalties.describe()  # A faulty policy stops us before any change.
+        yield book
+        feedback.refresh(course, lab, book.results(lab))
+
+
+def write_private(path: Path, content: bytes) -> None:
+    from skewgrade.files import write_atomically
+
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(content)  # A pipe or a device must not be replaced.
+        else:
+            write_atomically(path.resolve(), content, 0o600)
+    except OSError as error:
+        raise SkewgradeError(
+            f"{path} cannot be written: {error.strerror}. Name another file."
+        ) from error
+
+
+def say(text: str, err: bool = False) -> None:
+    from skewgrade.terminal import printable
+
+    typer.echo(printable(text), err=err)
+
+
+def warn(text: str) -> None:
+    say(text, err=True)
