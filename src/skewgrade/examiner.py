@@ -30,7 +30,7 @@ class Examiner:
         self._planners = {m.name: Planner(lab, m, course.limits) for m in lab.notebooks}
         self._store = Store(course.state / "runs" / lab.name)
         self._key_file = course.state / "keys" / f"{lab.name}.json"
-        self._key_stamp = digest(lab.digest, versions.installed(), course.limits)
+        self._key_stamp = digest(lab.digest, versions.installed())
         self.keys = (None if force else self._stored_keys()) or self._record_keys()
 
     @property

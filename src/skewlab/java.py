@@ -18,6 +18,9 @@ _FLAGS = (
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",
+    # Java would start with a 64th of the machine's memory, and touch all of its young space.
+    "-Xms32m",
+    "-Xmn16m",
     # Without these two, Java and ARPACK print warnings that look like errors in a notebook.
     "--enable-native-access=ALL-UNNAMED",
     "-Dcom.github.fommil.netlib.ARPACK=com.github.fommil.netlib.F2jARPACK",

@@ -16,8 +16,8 @@ from filelock import FileLock
 from skewgrade.execute import versions
 from skewgrade.files import digest
 
-# A small first heap, in huge pages, is quicker to touch and keeps the process small.
-_TUNING = ("-Xms64m", "-XX:+UseTransparentHugePages", "-Xlog:disable")
+# Huge pages save a JVM that lives for a second much of its page faults.
+_TUNING = ("-XX:+UseTransparentHugePages", "-Xlog:disable")
 _ARCHIVES_KEPT = 4
 
 

@@ -158,6 +158,8 @@ def _prepare(scratch: Path) -> None:
     # A stopped JVM cannot start again, and this one ends with the process anyway.
     if jvm := sys.modules.get("weka.core.jvm"):
         jvm.stop = sys.modules["jpype"].shutdownJVM = lambda: None  # type: ignore[attr-defined]
+        if java := sys.modules.get("skewlab.java"):  # Whoever starts it, it gets the lab's flags.
+            jvm.start = lambda *args, **kwargs: java.start_weka()  # type: ignore[attr-defined]
     # The kernel refuses these everywhere, but `shutil.copy` must work in the scratch folder.
     os.chmod, os.utime = (_lenient(call, scratch) for call in (os.chmod, os.utime))
 

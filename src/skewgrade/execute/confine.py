@@ -4,10 +4,8 @@ import ctypes
 import os
 import resource
 import signal
-import site
 import sys
 from collections.abc import Iterable, Iterator
-from importlib.util import find_spec
 from pathlib import Path
 
 from skewgrade.model import Limits
@@ -68,19 +66,23 @@ def readable(private: Iterable[Path], shared: Iterable[Path]) -> Iterator[tuple[
     hidden = {*private, Path(__file__).parents[1]}
     for prefix in (*prefixes, Path("/usr")):
         hidden.update(prefix.glob("lib*/python*/*-packages/skewgrade"))
-    libraries = {Path(path) for path in (*site.getsitepackages(), site.getusersitepackages())}
+    hidden = {path.resolve() for path in hidden}
+    libraries = {Path(path).resolve() for path in sys.path}
+    hidden.update(library / "skewgrade" for library in libraries)
+    # Of the folders on Python's path, a private one is wanted only if packages live in it.
+    libraries = {
+        library
+        for library in libraries
+        if library.name.endswith("-packages")
+        or (library / "skewlab").is_dir()
+        or not hidden.intersection(library.parents)
+    }
     roots = {
         *map(Path, _SYSTEM.split()),
         *(prefix / name for prefix in prefixes for name in _IN_A_PREFIX),
-        *(library for library in libraries if str(library) in sys.path),
+        *libraries,
         *shared,
     }
-    # An editable install puts a whole folder on the path. Only skewlab is wanted from it.
-    if spec := find_spec("skewlab"):
-        roots.update(map(Path, spec.submodule_search_locations or ()))
-        for package in spec.submodule_search_locations or ():
-            yield Path(package).parent.resolve(), False
-    hidden = {path.resolve() for path in hidden}
     above = {parent for path in hidden for parent in path.parents}
 
     def allow(path: Path) -> Iterator[tuple[Path, bool]]:

@@ -57,7 +57,10 @@ class Planner:
             Step(Kind.RECORD, sources[cell_id]) if step.probes else replace(step, hidden=False)
             for cell_id, step in zip(plan.cell_ids, plan.job.steps, strict=True)
         ]
-        job = replace(plan.job, steps=(*steps, Step(Kind.LIBRARIES, "")))
+        # The references may take far longer than any one answer.
+        memory = max(self._limits.memory_mb, Limits.memory_mb)
+        limits = Limits(cell_seconds=1800, notebook_seconds=3600, memory_mb=memory)
+        job = replace(plan.job, steps=(*steps, Step(Kind.LIBRARIES, "")), limits=limits)
         return Plan(job, (*plan.cell_ids, LIBRARIES))
 
     def _step(self, cell: WorkCell, hidden: bool) -> Step:

@@ -28,13 +28,13 @@ class _Stopped(Exception):
 
 def run(launcher: Launcher, job: Job, confined: bool) -> Outcome:
     """A cell that hangs, dies or passes a limit is left out, and the rest run again without it."""
-    deadline = time.monotonic() + job.limits.notebook_seconds
+    seconds_left = job.limits.notebook_seconds
     stopped: dict[int, CellRun] = {}
     furthest: list[CellRun] = []
     while True:
         done: list[CellRun] = []
         with launcher.process(job, confined) as (pid, channel, console, folder):
-            process = _Process(job, pid, channel, console, folder, deadline)
+            process = _Process(job, pid, channel, console, folder, seconds_left)
             try:
                 for position, step in enumerate(job.steps):
                     done.append(stopped.get(position) or process.run(position, step))
@@ -43,7 +43,7 @@ def run(launcher: Launcher, job: Job, confined: bool) -> Outcome:
                 culprit = len(done) if process.spawner is None else process.spawner
                 stopped[culprit] = _left_out(str(cause))
         furthest = max(furthest, [*done[:culprit], stopped[culprit]], key=len)
-        if time.monotonic() >= deadline:
+        if (seconds_left := process.seconds_left) <= 0:
             return tuple(furthest)
 
 
@@ -55,9 +55,11 @@ class _Process:
         channel: socket.socket,
         console: int,
         folder: Path,
-        deadline: float,
+        seconds_left: float,
     ) -> None:
-        self._job, self._pid, self._folder, self._deadline = job, pid, folder, deadline
+        self._job, self._pid, self._folder = job, pid, folder
+        self.seconds_left = self._allowed = seconds_left
+        self._born = self._begun = self._now = watch.Usage.read(pid, [])
         self._channel, self._console = channel, console
         self._room = int(job.limits.notebook_output_mb * MB)
         self._has_offspring = False
@@ -77,6 +79,7 @@ class _Process:
         }
         if not self._has_offspring:
             self._offspring_since = position
+        self._begun = self._now
         line, printed = self._exchange(json.dumps(request).encode() + b"\n", room)
         self._look()
         try:
@@ -95,7 +98,7 @@ class _Process:
     def _exchange(self, request: bytes, room: int) -> tuple[bytes, str]:
         limits = self._job.limits
         reply, printed = bytearray(), bytearray()
-        started = looked = time.monotonic()
+        looked = time.monotonic()
         with selectors.PollSelector() as selector:
             selector.register(self._channel, selectors.EVENT_READ)
             selector.register(self._console, selectors.EVENT_READ)
@@ -107,6 +110,7 @@ class _Process:
                         if key.fileobj is self._channel:
                             reply += (chunk := self._channel.recv(MB))
                             if not chunk:
+                                self._look()
                                 raise _Stopped(_ENDED)
                         elif chunk := os.read(self._console, MB):
                             printed += chunk[: room - len(printed)]
@@ -115,12 +119,6 @@ class _Process:
                     now = time.monotonic()
                     if len(reply) > _JSON_GROWTH * room + _VALUES_BYTES:
                         raise _Stopped("sent back too much")
-                    if now > self._deadline:
-                        raise _Stopped(
-                            f"ran past the notebook's {limits.notebook_seconds:g} seconds"
-                        )
-                    if now - started > limits.cell_seconds:
-                        raise _Stopped(f"ran for more than {limits.cell_seconds:g} seconds")
                     if now - looked >= _WATCH_SECONDS:
                         looked = now
                         self._look()
@@ -130,12 +128,19 @@ class _Process:
 
     def _look(self) -> None:
         processes = watch.members(self._pid)
+        self._now = watch.Usage.read(self._pid, processes)
+        self.seconds_left = self._allowed - self._now.since(self._born)
         if all(process.pid != self._pid for process in processes):
             raise _Stopped(_ENDED)
         self._has_offspring = len(processes) > 1
-        if cause := watch.excess(processes, self._folder, self._job.limits):
+        limits = self._job.limits
+        if cause := watch.excess(processes, self._folder, limits):
             self.spawner = self._offspring_since
             raise _Stopped(cause)
+        if self.seconds_left <= 0:
+            raise _Stopped(f"ran past the notebook's {limits.notebook_seconds:g} seconds")
+        if self._now.since(self._begun) > limits.cell_seconds:
+            raise _Stopped(f"ran for more than {limits.cell_seconds:g} seconds")
 
 
 def _left_out(cause: str) -> CellRun:

@@ -18,10 +18,10 @@ def installed() -> str:
 
 def packages() -> list[str]:
     """Each as `name-version`, read from the names of their folders: opening them all is slow."""
-    folders = [*site.getsitepackages(), site.getusersitepackages()]
+    libraries = [*site.getsitepackages(), site.getusersitepackages()]
     return [
         name.rpartition(".")[0]
-        for folder in folders
+        for folder in libraries
         if Path(folder).is_dir()
         for name in os.listdir(folder)  # noqa: PTH208
         if name.endswith((".dist-info", ".egg-info"))
@@ -34,7 +34,7 @@ def java() -> list[tuple[str, int, int]]:
     return [
         (str(path), path.stat().st_size, path.stat().st_mtime_ns)
         for package, pattern in patterns.items()
-        for folder in _folders(package)
+        for folder in folders(package)
         for path in sorted(folder.glob(pattern))
     ]
 
@@ -43,13 +43,13 @@ def java() -> list[tuple[str, int, int]]:
 def own_code() -> str:
     files = {}
     for package, pattern in (("skewlab", "*"), ("skewgrade", "*.py")):
-        for folder in _folders(package):
+        for folder in folders(package):
             for path in folder.rglob(pattern):
                 if path.is_file() and path.suffix != ".pyc":
                     files[f"{package}/{path.relative_to(folder)}"] = path.read_bytes()
     return digest(files)
 
 
-def _folders(package: str) -> list[Path]:
+def folders(package: str) -> list[Path]:
     spec = find_spec(package)
     return [Path(folder) for folder in (spec and spec.submodule_search_locations) or ()]

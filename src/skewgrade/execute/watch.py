@@ -1,8 +1,10 @@
 """The limits on all of a notebook's processes together, which the kernel does not hold for us."""
 
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -10,6 +12,36 @@ from skewgrade.execute.confine import MB
 from skewgrade.model import Limits
 
 _THREADS_A_PROCESS = 16
+_MOST_STRETCH = 20
+
+
+class Usage(NamedTuple):
+    """Running totals, in seconds."""
+
+    passed: float
+    waited: float
+    """By the notebook's main thread, for a core."""
+    worked: float
+    """By all of its processes."""
+
+    @classmethod
+    def read(cls, group: int, processes: list[psutil.Process]) -> "Usage":
+        waited = worked = 0.0
+        with suppress(OSError):
+            waited = int(Path(f"/proc/{group}/schedstat").read_text().split()[1]) / 1e9
+        for process in processes:
+            with suppress(psutil.Error):
+                worked += sum(process.cpu_times()[:4])
+        return cls(time.monotonic(), waited, worked)
+
+    def since(self, start: "Usage") -> float:
+        """The time that counts against a limit.
+
+        A busy machine, or a classmate's busy notebook, must not make an honest cell time out. But
+        waiting for a core that its own processes hold is the notebook's own doing.
+        """
+        passed, waited, worked = (new - old for new, old in zip(self, start, strict=True))
+        return max(passed - waited, min(worked, passed), passed / _MOST_STRETCH)
 
 
 def members(group: int) -> list[psutil.Process]:

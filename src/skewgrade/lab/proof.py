@@ -8,7 +8,7 @@ from skewgrade.examiner import Examiner
 from skewgrade.execute.plan import solved, untouched
 from skewgrade.execute.pool import Pool
 from skewgrade.judge.compare import confusable
-from skewgrade.model import GradedWork, Lab, Mark, MasterCell, Role
+from skewgrade.model import GradedWork, Lab, Mark, Master, MasterCell, Role
 
 log = logging.getLogger("skewgrade")
 
@@ -17,10 +17,12 @@ def prove(examiner: Examiner, lab: Lab, pool: Pool, confined: bool) -> None:
     """The solution earns every automatic point, the release none, and no mistake passes."""
     faults = []
     for master in lab.notebooks:
-        solution, _, notes = examiner.examine(solved(master), lab.files, pool.run, confined)
+        solution, notes = _solution(examiner, lab, master, pool, confined)
         faults += [f"In the solution: {note}" for note in notes]
         faults += [
-            _shortfall(test, mark) for test, mark in _tests(solution) if mark.score != test.points
+            _shortfall(solution, test, mark)
+            for test, mark in _tests(solution)
+            if mark.score != test.points
         ]
         blank, _, _ = examiner.examine(untouched(master), lab.files, pool.run, confined)
         faults += [
@@ -41,7 +43,7 @@ def require_fair(examiner: Examiner, lab: Lab, pool: Pool, confined: bool) -> No
     """Refuse a lab whose right answers would lose marks, as when it needs the network."""
     faults = []
     for master in lab.notebooks:
-        solution, _, _ = examiner.examine(solved(master), lab.files, pool.run, confined)
+        solution, _ = _solution(examiner, lab, master, pool, confined)
         for test, mark in _tests(solution):
             if error := examiner.keys[master.name].failed.get(test.id):
                 log.warning(
@@ -50,8 +52,19 @@ def require_fair(examiner: Examiner, lab: Lab, pool: Pool, confined: bool) -> No
                     error,
                 )
             elif mark.score != test.points:
-                faults.append(_shortfall(test, mark))
+                faults.append(_shortfall(solution, test, mark))
     _refuse(f"{lab.name} was not graded, since right answers would lose marks", faults)
+
+
+def _solution(
+    examiner: Examiner, lab: Lab, master: Master, pool: Pool, confined: bool
+) -> tuple[GradedWork, list[str]]:
+    """The solution, graded as a student's work. A stored failure is not believed."""
+    for reuse in (True, False):
+        graded, _, notes = examiner.examine(solved(master), lab.files, pool.run, confined, reuse)
+        if not notes and all(mark.score == test.points for test, mark in _tests(graded)):
+            break
+    return graded, notes
 
 
 def _tests(graded: GradedWork) -> Iterator[tuple[MasterCell, Mark]]:
@@ -60,10 +73,16 @@ def _tests(graded: GradedWork) -> Iterator[tuple[MasterCell, Mark]]:
             yield cell, graded.marks[cell.grade_id]
 
 
-def _shortfall(test: MasterCell, mark: Mark) -> str:
+def _shortfall(solution: GradedWork, test: MasterCell, mark: Mark) -> str:
+    errors = (
+        f"Its first error is in the cell '{cell_id}': {output['ename']}: {output['evalue']}"
+        for cell_id, outputs in solution.outputs.items()
+        for output in outputs
+        if output["output_type"] == "error"
+    )
     return (
         f"The solution, run as a student's work, earns {mark.score:g} of {test.points:g} in "
-        f"'{test.grade_id}'. {' '.join(mark.hints)}"
+        f"'{test.grade_id}'. {next(errors, ' '.join(mark.hints))}"
     )
 
 

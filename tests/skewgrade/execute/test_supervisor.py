@@ -4,6 +4,7 @@ import pytest
 
 from skewgrade.execute.job import Job, Kind, Step
 from skewgrade.execute.pool import Pool
+from skewgrade.execute.watch import Usage
 from skewgrade.model import Limits, Settings
 
 LIMITS = Limits(memory_mb=700, processes=8, disk_mb=20, file_mb=8, files=50, nesting=10)
@@ -52,6 +53,19 @@ def test_a_loop_that_swallows_everything_is_stopped(run):
     culprit, after = run(loop, "1 + 1", limits=Limits(cell_seconds=2))
     assert "2 seconds" in culprit.stopped
     assert after.outputs
+
+
+@pytest.mark.parametrize(
+    ("usage", "counted"),
+    [
+        (Usage(passed=40, waited=0, worked=0), 40),  # Asleep.
+        (Usage(passed=40, waited=35, worked=5), 5),  # Honest, on a busy machine.
+        (Usage(passed=40, waited=38, worked=80), 40),  # Crowded out by its own processes.
+        (Usage(passed=4000, waited=4000, worked=0), 200),  # Never for ever.
+    ],
+)
+def test_waiting_for_a_core_does_not_count_as_time_but_own_work_does(usage, counted):
+    assert usage.since(Usage(0, 0, 0)) == counted
 
 
 def test_the_notebooks_time_ends_the_run_and_keeps_what_ran(run):
