@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass
+from functools import cached_property
 
 from skewgrade.judge import credit, shapes
 from skewgrade.judge.compare import compare, is_right
@@ -20,6 +21,11 @@ class AnyOf:
     """A mistake that may give any of several values. Those that happen to be right are dropped."""
 
     values: Iterable[object]
+
+    @cached_property
+    def candidates(self) -> list[object]:
+        """Kept, since `values` may be a generator and two checks may name the same mistake."""
+        return list(self.values)
 
 
 @contextmanager
@@ -81,7 +87,7 @@ def _with_mistakes(expectation: Json, mistakes: Mapping[str, object]) -> Json:
     declared = []
     for hint, mistake in mistakes.items():
         value = mistake() if callable(mistake) else mistake
-        values = value.values if isinstance(value, AnyOf) else [value]
+        values = value.candidates if isinstance(value, AnyOf) else [value]
         candidates = [_reference(each, f"The mistake {hint!r}") for each in values]
         if isinstance(value, AnyOf):
             candidates = [each for each in candidates if not is_right(each, expectation)]

@@ -180,7 +180,7 @@ def test_a_mistake_in_some_keys_explains_only_those():
 
 
 def test_any_of_drops_the_candidates_that_are_right():
-    mistakes = {"Seed": reference.any_of([{"recall": RATES["recall"]}, {"recall": 0.523}])}
+    mistakes = {"Seed": reference.any_of({"recall": each} for each in (RATES["recall"], 0.523))}
     assert confusable(expecting(RATES, mistakes=mistakes)) == []
     assert judge({**RATES, "recall": 0.523}, RATES, mistakes=mistakes).mistakes == ("Seed",)
     assert judge({**RATES, "npv": 0.1}, RATES, mistakes=mistakes).mistakes == ()
