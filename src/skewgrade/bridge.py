@@ -8,7 +8,10 @@ converter's whole job when they are made, and leave its loop nothing to do.
 
 from __future__ import annotations
 
+import os
+import shutil
 import sys
+import sysconfig
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,6 +32,9 @@ def configure(config: Config) -> None:
     """Call this in nbgrader_config.py."""
     if Path(sys.argv[0]).name == "nbgrader":
         switch("nbgrader")
+    # To make a gradebook nbgrader runs `alembic`, which an environment not activated lacks.
+    if not shutil.which("alembic"):
+        os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
     configure_pages(config)
     config.ExchangeFactory.collect = "skewgrade.collect.exchange.Collect"
     config.GenerateAssignment.exporter_class = f"{__name__}.Build"

@@ -1,0 +1,154 @@
+"""Grading, beside plain nbgrader and otter-grader."""
+
+import json
+import re
+import shutil
+import statistics
+import time
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import classes
+from classes import LAB1, PLAIN
+from timing import BIN, CORES, Timed, marks, require, row, timed
+
+OTTER = BIN.parent / "otter"
+
+
+def ours(root: Path, lab: str, work: dict) -> Path:
+    """Built and handed in, with nothing stored: grading starts cold."""
+    classes.course(root, lab, ours=True)
+    timed(root, "skewgrade", "build")
+    shutil.rmtree(root / ".skewgrade")
+    classes.hand_in(root, lab, work)
+    return root
+
+
+def plain(root: Path, lab: str, work: dict) -> Path:
+    classes.course(root, lab, ours=False)
+    timed(root, "nbgrader", "generate_assignment", lab)
+    classes.hand_in(root, lab, work)
+    return root
+
+
+def grade(root: Path, lab: str) -> tuple[Timed, int]:
+    done = timed(root, "skewgrade", "grade", lab)
+    return done, int(re.search(r"ran (\d+) notebook", done.printed)[1])
+
+
+def autograde(root: Path, lab: str, *options: str) -> float:
+    steps = ("autograde", "generate_feedback")
+    return sum(timed(root, "nbgrader", step, lab, *options).seconds for step in steps)
+
+
+def cold(folder: Path, lab: str, size: int) -> tuple[Path, float]:
+    """One class under each grader. Gives our course and the baseline's seconds."""
+    work = classes.answers(lab, size)
+    root, base = ours(folder / "ours", lab, work), plain(folder / "plain", lab, work)
+    shares = [
+        plain(folder / f"share{core}", lab, dict(list(work.items())[core::CORES]))
+        for core in range(CORES)
+    ]
+    done, ran = grade(root, lab)
+    baseline = autograde(base, lab)
+    started = time.perf_counter()
+    with ThreadPoolExecutor(CORES) as threads:
+        list(threads.map(autograde, shares, [lab] * CORES))
+    shared = time.perf_counter() - started
+
+    require(ran >= size, "not every notebook ran")
+    require(marks(root) == marks(base), "the marks differ from plain nbgrader's")
+    require(
+        marks(root) == {k: v for share in shares for k, v in marks(share).items()}, "shares differ"
+    )
+    row(f"{lab}, {size} different: plain nbgrader", baseline)
+    row(f"  the same, once on each of {CORES} cores", shared)
+    ratios = f"{baseline / done.seconds:.1f}x, {shared / done.seconds:.1f}x the shared-out"
+    row("  skewgrade grade", done.seconds, f"{ratios}; largest process {done.child_mb:.0f} MB")
+    return root, baseline
+
+
+def lab1(folder: Path, size: int) -> None:
+    root, baseline = cold(folder, LAB1, size)
+    otter(folder / "otter", root, min(size, 10))
+    source = root / "source" / LAB1 / f"{LAB1}.ipynb"
+    changes = {
+        "tolerance": ('"    _j48.npv,\\n"', '"    _j48.npv, rtol=0.01,\\n"'),
+        "hint": ("This is a fraction.", "This is a share."),
+        "points": ('"points": 2', '"points": 4'),
+    }
+    for change, (old, new) in changes.items():
+        require(old in source.read_text(), f"lab 1 has no {old}")
+        source.write_text(source.read_text().replace(old, new))
+        done, ran = grade(root, LAB1)
+        row(
+            f"  after a change of {change}",
+            done.seconds,
+            f"{baseline / done.seconds:.0f}x; {ran} ran",
+        )
+
+
+def otter(folder: Path, root: Path, size: int) -> None:
+    """On the first few students, one process each. It gives no partial credit within a test."""
+    work = classes.answers(LAB1, size)
+    classes.for_otter(root, LAB1, work, folder)
+    with zipfile.ZipFile(folder / "autograder.zip", "w") as archive:
+        archive.writestr("otter_config.json", "{}")
+        for test in folder.glob("tests/*"):
+            archive.write(test, test.relative_to(folder))
+    seconds, ours = 0.0, marks(root)
+    for student in work:
+        command = ("python", "-m", "otter", "run", f"{student}.ipynb")
+        variables = {"PYTHONPATH": str(OTTER), "NBGRADER_EXECUTION": "autograde"}
+        seconds += timed(folder, *command, **variables).seconds
+        for test in json.loads((folder / "results.json").read_text())["tests"]:
+            if "max_score" in test:
+                is_full = ours[student, test["name"]] == test["max_score"]
+                require(is_full == bool(test["score"]), f"otter differs on {student}'s {test}")
+    row(f"  otter run, {size} of them, no feedback page", seconds, f"{seconds / size:.1f} s each")
+
+
+def asserts(folder: Path, size: int) -> None:
+    cold(folder, PLAIN, size)
+
+
+def one(folder: Path, size: int) -> None:
+    """One student, by nbgrader's command and by what formgrader's button calls."""
+    button = (
+        "import sys, time; from nbgrader.apps import NbGrader, NbGraderAPI; app = NbGrader(); "
+        "app.initialize([]); api = NbGraderAPI(config=app.config); t = time.perf_counter(); "
+        "assert api.autograde(*sys.argv[1:])['success']; print(time.perf_counter() - t)"
+    )
+    work = classes.answers(LAB1, 3)
+    times = []
+    for root in (plain(folder / "plain", LAB1, work), ours(folder / "ours", LAB1, work)):
+        if root.name == "ours":
+            timed(root, "skewgrade", "build")  # As before any release.
+        command = [timed(root, "nbgrader", "autograde", LAB1, "--student", s).seconds for s in work]
+        pressed = [
+            float(timed(root, "python", "-c", button, LAB1, s).printed.split()[-1]) for s in work
+        ]
+        times.append((statistics.median(command), statistics.median(pressed)))
+    require(marks(folder / "plain") == marks(folder / "ours"), "the marks differ")
+    for route, base, new in zip(("nbgrader autograde", "formgrader's button"), *times, strict=True):
+        row(f"one student, {route}: empty config", base)
+        row("  our config", new, f"{base / new:.1f}x")
+
+
+def again(folder: Path, size: int) -> None:
+    root = ours(folder / "ours", LAB1, classes.answers(LAB1, 3 * size, distinct=12))
+    done, ran = grade(root, LAB1)
+    row(f"{3 * size} students, 12 kinds of code", done.seconds, f"{ran} ran")
+    done, ran = grade(root, LAB1)
+    row("  nothing changed", done.seconds, f"{ran} ran")
+    classes.hand_in(root, LAB1, classes.answers(LAB1, 1, first=3 * size))
+    done, ran = grade(root, LAB1)
+    row("  one new submission", done.seconds, f"{ran} ran")
+
+
+def scale(folder: Path, size: int) -> None:
+    for count in (size, 10 * size):
+        done, ran = grade(ours(folder / str(count), LAB1, classes.answers(LAB1, count)), LAB1)
+        remark = f"{done.seconds / count:.2f} s each; coordinator {done.own_mb:.0f} MB; {ran} ran"
+        row(f"{LAB1}, {count} different", done.seconds, remark)

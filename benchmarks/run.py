@@ -1,0 +1,33 @@
+"""`make bench`, or `make bench ROWS="lab1 --size 20"`. The method is in docs/performance.md."""
+
+import argparse
+import platform
+import tempfile
+from pathlib import Path
+
+import grading
+import waits
+from timing import CORES
+
+ROWS = {
+    "lab1": grading.lab1,
+    "asserts": grading.asserts,
+    "one": grading.one,
+    "again": grading.again,
+    "scale": grading.scale,
+    "student": waits.student,
+    "commands": waits.commands,
+    "week": waits.week,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of: {', '.join(ROWS)}")
+    parser.add_argument("--size", type=int, default=100, help="of the class; others scale with it")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows) - ROWS.keys():
+        parser.error(f"no such row: {', '.join(unknown)}")
+    print(f"{CORES} cores, {platform.machine()}, Python {platform.python_version()}; in seconds")
+    for name in arguments.rows or ROWS:
+        with tempfile.TemporaryDirectory(prefix="skewgrade-bench-") as folder:
+            ROWS[name](Path(folder), arguments.size)
