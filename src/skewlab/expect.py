@@ -11,7 +11,7 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from numbers import Real
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate, ParamSpec, cast
 
 from skewlab.errors import SkewlabError
 
@@ -40,7 +40,8 @@ def _visible(
         if value is None or value is Ellipsis:
             raise AnswerError(
                 f"Not answered yet: {name} has no value. Write your answer in the cell above, in "
-                "place of `raise NotImplementedError()`, and run that cell."
+                "place of `raise NotImplementedError()`. If you have, check the name's spelling "
+                "and run the cells above."
             )
         examine(name, value, *args, **options)
         print(f"{name} has the right form. Its value is marked after you submit.")
@@ -158,7 +159,7 @@ def _number(name: str, value: Any, low: float, high: float, nan: bool) -> None:
     if value != value:
         if not nan:
             raise AnswerError(f"{name} is NaN (not a number). Did you divide 0 by 0?")
-    elif value < low or value > high:
+    elif not low <= cast(float, value) <= high:
         raise AnswerError(f"{name} should lie from {low:g} to {high:g}, but is {value!s:.20}.")
 
 

@@ -1,6 +1,7 @@
 """Setting a notebook up: its plots and the `%%ai` magic."""
 
 import os
+from typing import Any
 
 from IPython.core.getipython import get_ipython
 
@@ -23,7 +24,8 @@ def setup_notebook() -> None:
             from matplotlib_inline.config import InlineBackend
 
             # Cropping, the default, draws each figure twice. `plots.figure` needs none.
-            InlineBackend.instance(parent=shell).print_figure_kwargs = {"bbox_inches": None}
+            inline: Any = InlineBackend.instance(parent=shell)
+            inline.print_figure_kwargs = {"bbox_inches": None}
             if hasattr(shell, "kernel"):  # Our grader's shell has none, and is inline already.
                 shell.run_line_magic("matplotlib", "inline")
     plots.use_style()

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike, NDArray
 
 from skewlab.errors import SkewlabError
@@ -28,7 +29,7 @@ BASELINE: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 1}
 def use_style() -> None:
     mpl.rcParams.update(
         {
-            "axes.prop_cycle": mpl.cycler(color=COLOURS),
+            "axes.prop_cycle": cycler(color=COLOURS),
             "axes.spines.right": False,
             "axes.spines.top": False,
             "axes.titlesize": "medium",

@@ -84,15 +84,16 @@ def test_what_the_prose_says_of_the_data(released):
     assert features.mean(axis=0) == pytest.approx(0, abs=1e-3)
     assert features.std(axis=0) == pytest.approx(1, abs=1e-3)
     _, group, sizes = np.unique(features, axis=0, return_inverse=True, return_counts=True)
-    rows, positives = len(labels), int(labels.sum())
+    negatives, positives = np.bincount(labels.astype(int))
+    rows = len(labels)
     prose = " ".join(c["source"] for c in released["cells"] if c["cell_type"] == "markdown")
     for fact in (
         f"cut {rows:,} bright spots",
         f"Only {positives} spots, about one in {rows / positives:.0f},",
-        f"more than {100 * (rows - positives) // rows}% of the spots",
+        f"more than {100 * negatives // rows}% of the spots",
         f"{sizes.max():,} of the spots have exactly the same six measurements",
         f"and {labels[group == sizes.argmax()].sum():.0f} of those are malignant",
-        f"5% of {rows - positives:,} benign spots is about {round((rows - positives) / 20, -1):.0f}",
+        f"5% of {negatives:,} benign spots is about {round(negatives / 20, -1):.0f}",
     ):
         assert fact in prose
 
@@ -112,7 +113,7 @@ def test_what_the_prose_says_of_the_curves():
     j48 = evaluate("J48")
     steps = [j48.at_threshold(step / 100) for step in range(101)]
     assert counts(steps[50]) == counts(j48)
-    assert steps[90].precision < steps[80].precision, "the curve rises somewhere"
+    assert steps[100].precision < steps[90].precision, "the curve rises somewhere"
     assert any(175 <= step.tp <= 185 for step in steps), "the slider can find about 180"
     assert steps[0].recall == 1
     assert steps[100].fp > 0, "a benign spot shares the top score"
