@@ -8,10 +8,10 @@ import zipfile
 from importlib import metadata
 
 import pytest
-from notebooks import REPO, run
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from notebooks import REPO, run
 from skewgrade import scaffold, student_wheel
 from skewgrade.errors import SkewgradeError
 

@@ -120,7 +120,7 @@ def _data(course: Course) -> None:
     data.fetch(data.MAMMOGRAPHY)
     for lab in course.labs():
         dataset, folder = course.settings(lab).dataset, course.folder("source", lab)
-        if dataset != data.MAMMOGRAPHY and not any(folder.glob(f"openml-{dataset}.*")):
+        if dataset != data.MAMMOGRAPHY and not (folder / f"openml-{dataset}.arff.gz").exists():
             raise _Fault(
                 f"{folder} does not hold OpenML data set {dataset}.",
                 f"Run `skewgrade build {lab}` while online.",

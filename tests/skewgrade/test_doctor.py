@@ -7,8 +7,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from notebooks import make_course, skewgrade
 
+from notebooks import make_course, skewgrade
 from skewgrade import doctor
 from skewgrade.course import Course
 from skewgrade.record import open_book

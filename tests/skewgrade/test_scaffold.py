@@ -2,8 +2,8 @@ import stat
 import subprocess
 
 import pytest
-from notebooks import REPO, skewgrade
 
+from notebooks import REPO, skewgrade
 from skewgrade import scaffold
 from skewgrade.course import Course
 from skewgrade.errors import SkewgradeError

@@ -30,7 +30,7 @@ def _is(value: object, module: str, *names: str) -> bool:
     """Whether it has one of these types, without importing a library that nobody has used."""
     library = sys.modules.get(module)
     return library is not None and issubclass(
-        type(value), tuple(getattr(library, name) for name in names)
+        type(value), tuple(getattr(library, name, ()) for name in names)
     )
 
 

@@ -4,8 +4,8 @@ import nbformat
 import pandas as pd
 import pytest
 from nbgrader.api import Gradebook
-from notebooks import BIN, answer, exported, given, hidden, make_course, run, skewgrade
 
+from notebooks import BIN, answer, exported, given, hidden, make_course, run, skewgrade
 from skewgrade import check
 from skewgrade.judge.check import recording
 
