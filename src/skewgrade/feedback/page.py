@@ -11,7 +11,7 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from skewgrade import templates
-from skewgrade.feedback import safe
+from skewgrade.feedback import markdown, safe
 from skewgrade.feedback.notebook import OURS
 from skewgrade.model import Json, Lab, Master, Output, RecordedMark, Result
 
@@ -23,6 +23,7 @@ _LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
 class Exercise:
     mark: RecordedMark
     comments: tuple[str, ...]
+    """As safe HTML."""
 
     @property
     def verdict(self) -> str:
@@ -60,7 +61,10 @@ def _exercises(master: Master, result: Result) -> tuple[dict[str, Exercise], lis
     comments: list[str] = []
     for cell in master.cells:
         if comment := result.comments.get((master.name, cell.grade_id or "")):
-            comments.append(comment)
+            # Formgrader tells markers that they can write markdown and formulas.
+            comment = safe.text(comment)
+            markup = safe.Allowance().render(markdown.render, comment)
+            comments.append(markup or safe.preformatted(comment))
         if cell.grade_id in marks:
             exercises[cell.grade_id] = Exercise(marks[cell.grade_id], tuple(comments))
             comments = []
@@ -83,7 +87,7 @@ def _cells(path: Path) -> Iterator[dict[str, Json]]:
         # A marker who opened the notebook in Jupyter has saved it in lines.
         source = "".join(cell["source"])
         if is_code and source.strip():
-            coloured = allowance.render(_highlight, source)
+            coloured = None if source.startswith("%%") else allowance.render(_highlight, source)
             source = safe.preformatted(source) if coloured is None else f"<pre>{coloured}</pre>"
         yield {
             "is_code": is_code,

@@ -63,7 +63,7 @@ class Allowance:
             return None
         try:
             return how(source)
-        except (TooCostlyError, RecursionError):
+        except Exception:  # Nor may a parser's fault on one student's text stop the class.
             return None
 
 

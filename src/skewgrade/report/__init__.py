@@ -16,7 +16,7 @@ def write(course: Course, lab: Lab, path: Path | None = None) -> Path:
     path = path or course.root / "reports" / f"{lab.name}.html"
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         raise SkewgradeError(f"{path} cannot hold the report. Name a file that ends in .html.")
-    with open_book(course) as book:
+    with open_book(course, create=False) as book:
         results = book.results(lab)
     try:
         # It names students, so it is not for everybody on the machine.

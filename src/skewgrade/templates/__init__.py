@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from markupsafe import Markup, escape
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -26,6 +29,11 @@ def exercise(grade_id: str) -> str:
     return grade_id.removeprefix("test-").removeprefix("test_") or grade_id
 
 
+def hint(text: str) -> Markup:
+    """Plain text, but for the names in backticks."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 @cache
 def _environment() -> Environment:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -38,5 +46,5 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=number, exercise=exercise)
+    environment.filters.update(number=number, exercise=exercise, hint=hint)
     return environment

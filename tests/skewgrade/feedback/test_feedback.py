@@ -18,7 +18,10 @@ from skewgrade.course import Course
 from skewgrade.lab import master
 from skewgrade.model import Mark, Status, WorkCell
 
-HINTED = {"test-recall": Mark(0, ("This is <precision>.",)), "test-rates": Mark(2, ("See fpr.",))}
+HINTED = {
+    "test-recall": Mark(0, ("This is <precision>.",)),
+    "test-rates": Mark(2, ("See `fpr` again.",)),
+}
 
 
 def page_path(course, name="small"):
@@ -61,7 +64,7 @@ def test_the_page_opens_with_each_mark_and_hint(course, lab):
     assert words(soup.select_one("#total")) == "2 / 7 so far: 2 not marked yet"
     assert rows(soup) == [
         "recall 0 / 2 ✗ No marks This is <precision>.",
-        "rates 2 / 3 Part marks See fpr.",
+        "rates 2 / 3 Part marks See fpr again.",
         "why – / 2 Not marked yet",  # noqa: RUF001
     ]
     assert soup.select_one("#notebook img")["src"].endswith(png())
@@ -75,13 +78,14 @@ def test_peoples_marks_comments_and_the_late_penalty_show(course, lab):
         lab,
         graded(lab, marks=HINTED),
         manual={"why": 1.5, "test-recall": 2},
-        comments={("small", "why"): "Name the <rate>.", ("small", "recall"): "Fair enough."},
+        comments={("small", "why"): "Name the `<rate>` $p$", ("small", "recall"): "Fair enough."},
         seconds_late=5400,
         penalty=1,
     )
     assert words(soup.select_one("#total")) == "4.5 / 7"
     assert rows(soup)[0].endswith("A marker set this mark. Marker's comment: Fair enough.")
-    assert rows(soup)[2] == "why 1.5 / 2 Part marks Marker's comment: Name the <rate>."
+    assert rows(soup)[2] == "why 1.5 / 2 Part marks Marker's comment: Name the <rate> p"
+    assert soup.select("#marks math")
     assert "precision" not in words(soup)
     assert "1.5 h after the deadline. A late penalty of 1 " in words(soup.select_one("#late"))
 

@@ -10,7 +10,6 @@ import time
 import nbformat
 import pytest
 from nbgrader.api import Gradebook
-from skewgrade.record import open_book
 
 from browser import chromium, open_tab
 from graded import graded, png, result, shown
@@ -19,6 +18,7 @@ from skewgrade import feedback
 from skewgrade.course import Course
 from skewgrade.lab import master
 from skewgrade.model import Mark, Status, Student, WorkCell
+from skewgrade.record import open_book
 
 # Each sets off an alert, or asks the test's own server for /beacon.
 IMG = '<img src="/beacon" onerror="alert(1)">'

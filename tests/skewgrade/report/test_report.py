@@ -6,7 +6,6 @@ from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
-from skewgrade.record import open_book
 
 from browser import chromium, open_tab
 from graded import graded, result
@@ -16,6 +15,7 @@ from skewgrade.course import Course
 from skewgrade.errors import SkewgradeError
 from skewgrade.lab import master
 from skewgrade.model import Mark, Status, Student
+from skewgrade.record import open_book
 from skewgrade.report import analysis
 
 IMG = '<img src="beacon" onerror="alert(1)">'
@@ -148,7 +148,7 @@ def test_the_command_writes_a_page_that_says_what_to_reteach(course, lab):
         assert texts(".tiles b") == ["5 of 7", "5 / 7", "2", "5"]
         assert texts("#reteach li") == [
             "recall: the class earned 60% of its points. "
-            "The commonest hint, given to 2: This is precision."
+            "The commonest hint, given to 2 students: This is precision."
         ]
         assert texts("#mistakes tbody tr") == ["recall This is precision. 2 (40%)"]
         assert texts("#unexplained tbody tr") == [f"rates {IMG} 1 (20%)"]
