@@ -28,8 +28,10 @@ def after_exercise(number: int) -> Iterator[None]:
         print(f"This needs your function from exercise {number}. Write it, then run this again.")
 
 
-def cost_curve(labels: ArrayLike, scores: ArrayLike, *, cost_fp: float, cost_fn: float) -> None:
-    """Draw the total cost of the errors at each threshold, and that of flagging nothing."""
+def cost_curve(
+    labels: ArrayLike, scores: ArrayLike, *, cost_fp: float, cost_fn: float, chosen: float
+) -> None:
+    """Draw the total cost of the errors at each threshold, with a line at the `chosen` one."""
     hits, alarms = plots.flagged(labels, scores)
     thresholds = np.unique(np.asarray(scores, dtype=float))[::-1]
     nothing = cost_fn * hits[-1]
@@ -37,6 +39,7 @@ def cost_curve(labels: ArrayLike, scores: ArrayLike, *, cost_fp: float, cost_fn:
     ax.axhline(nothing, label="Flag nothing", **plots.BASELINE)
     costs = cost_fp * alarms + cost_fn * (hits[-1] - hits)
     ax.plot(thresholds, costs, drawstyle="steps-post", label="Flag when p ≥ threshold")
+    ax.axvline(chosen, color=plots.ORANGE, linewidth=1.2, label=f"Threshold {chosen:.2f}")
     ax.set(title=f"When a false alarm costs {cost_fp:g} and a miss costs {cost_fn:g}")
     ax.set(xlabel="Threshold", ylabel="Total cost", xlim=(0, 1), ylim=(0, 1.2 * nothing))
     ax.legend(loc="lower right")
@@ -73,8 +76,8 @@ def cost_intervals(intervals: Mapping[str, tuple[float, float]], *, flag_nothing
     """Draw each model's total cost with its margin of error, the cheapest at the top."""
     names = sorted(intervals, key=lambda name: -intervals[name][0])
     costs, margins = np.transpose([intervals[name] for name in names])
-    fig, ax = plots.figure(width=7)
-    fig.subplots_adjust(left=0.3)  # Room for the models' names.
+    _, ax = plots.figure(width=7)
+    ax.get_gridspec().update(left=0.3)  # Room for the models' names.
     ax.axvline(flag_nothing, label="Flag nothing", **plots.BASELINE)
     ax.errorbar(costs, names, xerr=margins, fmt="o", capsize=3, label="Model")
     ax.set(title="Total cost, with 95% intervals", xlabel="Total cost (lower is better)")
@@ -83,7 +86,7 @@ def cost_intervals(intervals: Mapping[str, tuple[float, float]], *, flag_nothing
 
 
 def decision_curves(net_benefit: Callable[[Any, Any, float], float], scored: Scored) -> None:
-    """Draw `net_benefit(labels, scores, threshold)` for each model and the two blind rules."""
+    """Draw `net_benefit(labels, scores, threshold)` for each model and the two rules without one."""
     thresholds = np.linspace(0.005, 0.3, 30)
 
     def curve(labels: ArrayLike, scores: ArrayLike) -> list[float]:

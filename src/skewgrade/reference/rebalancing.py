@@ -13,7 +13,6 @@ J48 = "weka.classifiers.trees.J48"
 LOGISTIC = "weka.classifiers.functions.Logistic"
 WEIGHTS = "weka.filters.supervised.instance.ClassBalancer"
 UNDERSAMPLE = "weka.filters.supervised.instance.SpreadSubsample -M 1"
-OVERSAMPLE = "weka.filters.supervised.instance.Resample -B 1 -Z 100"
 
 
 def filtered(classifier: str, rebalance: str, seed: int | None = None) -> Evaluated:
