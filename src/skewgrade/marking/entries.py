@@ -1,6 +1,7 @@
 """Reading what a marker put in a workbook, or in one sheet of it saved as CSV."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from skewgrade.errors import SkewgradeError
 from skewgrade.marking import keys
 from skewgrade.record import rows
 
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _AGAIN = "Start from the workbook that `skewgrade marks export` writes."
 
 
@@ -59,6 +60,8 @@ def _entries(sheet: tables.Sheet, header: tables.Row, columns: list[int]) -> Ite
     for row in sheet.rows:
         answer, mark, comment, key_text = (row[column] for column in columns)
         key = keys.Key.parse(key_text)
+        # Full-width digits and points alone: normalising would also make 12 of `1²`.
+        mark = re.sub("[\uff01-\uff5e]", lambda wide: unicodedata.normalize("NFKC", wide[0]), mark)
         if row.cells == header.cells or not (mark or comment):
             continue
         is_apart = not key_text and (row.number < header.number or not answer)

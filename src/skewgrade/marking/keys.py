@@ -1,6 +1,7 @@
 """The key in each row of a workbook. It says all that an import needs, so rows may be moved."""
 
 import re
+import unicodedata
 from typing import Any, NamedTuple
 
 from skewgrade.files import digest
@@ -52,7 +53,9 @@ def of_student(question: str, student: str) -> str:
 
 def of_shown(text: str) -> str:
     """Of no more than survives being saved by any spreadsheet, in any encoding."""
-    return short(re.sub("[^A-Za-z]", "", text).lower())
+    kept = re.sub("[^A-Za-z0-9]", "", unicodedata.normalize("NFC", text)).lower()
+    # What looks like a number may have been spelled anew.
+    return short("" if kept.isdigit() else kept)
 
 
 def of_value(value: Any) -> str:

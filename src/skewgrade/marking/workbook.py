@@ -76,7 +76,9 @@ def write(lab: Lab, answers: Sequence[Answer]) -> bytes:
 def _briefing(master: Master, cell: MasterCell) -> Iterator[str]:
     above = reversed(master.cells[: master.cells.index(cell)])
     asking = (c.source for c in above if c.role is Role.GIVEN and c.cell_type == "markdown")
-    yield f"Question {cell.grade_id}, marked out of {cell.points:g}\n\n{next(asking, '')}".strip()
+    # The cell may finish the lesson's last point before the question's heading.
+    question = re.split("(?m)^(?=##+ )", next(asking, ""))[-1]
+    yield f"Question {cell.grade_id}, marked out of {cell.points:g}\n\n{question}".strip()
     yield f"Mark scheme\n\n{cell.mark_scheme or 'The lab gives none.'}"
     scheme = r"^[^\n]*BEGIN MARK SCHEME.*?END MARK SCHEME[^\n]*"
     model = re.sub(

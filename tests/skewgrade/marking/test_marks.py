@@ -72,6 +72,14 @@ def test_formgrader_sees_marks_and_comments(small):
     assert "Recorded 0 marks and 0 comments" in take(course).stdout
 
 
+@pytest.mark.parametrize("mark", [" 0.5 ", ",5", "5E-01", "\uff10\uff0e\uff15"])
+def test_spellings_of_a_mark(small, mark):
+    course, lab = small
+    edit(course, B8=mark)
+    take(course)
+    assert marks(course, lab)[1] == 0.5
+
+
 def test_feedback_shows_them(tmp_path):
     course, _ = course_and_lab(tmp_path)
     answers = {**classroom.RIGHT, "why": "Base rate."}
