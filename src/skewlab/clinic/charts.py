@@ -103,7 +103,7 @@ def plot_curves(rows: pd.DataFrame, metrics: pd.DataFrame) -> None:
 def plot_intervals(table: pd.DataFrame, prevalence: float) -> None:
     """Each rule's sensitivity and precision, on a bar from `<metric>_low` to `<metric>_high`."""
     fig, axes = plots.figure(2, height=2.8)
-    fig.subplots_adjust(left=0.13, wspace=0.1)
+    fig.subplots_adjust(left=0.18, wspace=0.1)
     for ax, metric in zip(axes, ("sensitivity", "precision"), strict=True):
         for place, (name, rule) in enumerate(table.iterrows()):
             look = point_look(name)
