@@ -79,6 +79,7 @@ def _local(text: str) -> datetime | str:
     stray = [word for word in re.findall(r"[A-Z]{3,}", text) if not _is_date_word(word)]
     if stray or re.search(r" [+-]\d|\d ?(Z|UTC|GMT)\b", text):
         return "has a time zone that does not stand once, just after the time of day"
+    one: datetime
     try:
         # Whatever the text leaves out comes from the default, and so differs between the two.
         one, other = (

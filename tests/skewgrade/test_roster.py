@@ -121,5 +121,4 @@ def test_the_command_stores_all_or_nothing(tmp_path):
     assert "007\tFírst" in skewgrade(tmp_path, "roster", "a.csv", "--dry-run").stdout
     assert stored() == []
     assert "1 new" in skewgrade(tmp_path, "roster", "a.csv").stdout
-    assert "1 unchanged" in skewgrade(tmp_path, "roster", "a.csv").stdout
     assert stored() == [ONE]

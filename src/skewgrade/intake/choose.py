@@ -79,21 +79,11 @@ def _identify(lab: Lab, path: str, parsed: notebook.Notebook) -> Rebuilt | None:
     """The notebook rebuilt on the master that it fits best, if it fits any."""
     fits = []
     for master in sorted(lab.notebooks, key=lambda master: _file(master) != path):
-        rebuilt = rebuild(master, parsed)
-        if rebuilt.known == len(master.cells):
-            return rebuilt
-        questions = sum(cell.is_students for cell in master.cells)
-        if rebuilt.known >= max(rebuilt.alien, len(master.cells) / 3):
+        if rebuilt := rebuild(master, parsed):
             fits.append(rebuilt)
-        elif rebuilt.answered and _has_answers(rebuilt, questions):
-            rebuilt.doubts.append(f"{shorten(path)} has little of the lab's own text and code.")
-            fits.append(rebuilt)
-    return max(fits, key=lambda fit: fit.known / len(fit.work.master.cells), default=None)
-
-
-def _has_answers(rebuilt: Rebuilt, questions: int) -> bool:
-    """Whether a notebook that looks unlike the lab answers it all the same."""
-    return rebuilt.fitting >= (questions / 2 if rebuilt.alien else 1)
+            if rebuilt.share == 1:
+                break
+    return max(fits, key=lambda fit: fit.share, default=None)
 
 
 def _pick(master: Master, copies: Mapping[str, Rebuilt], choice: Choice) -> None:

@@ -1,5 +1,6 @@
 """Given, test and task cells come from the master. Only what a student added to them is kept."""
 
+import re
 from dataclasses import replace
 
 from skewgrade.intake import code
@@ -7,6 +8,9 @@ from skewgrade.intake.notebook import Cell
 from skewgrade.intake.notes import Notes, Repair
 from skewgrade.intake.recognise import ALIKE, likeness, squeeze
 from skewgrade.model import MasterCell, Role
+
+_REACH = 100
+"""How many cells next to a copy are studied, so that many copies take linear time."""
 
 
 def settle(original: MasterCell, index: int, cells: list[Cell], notes: Notes) -> None:
@@ -26,11 +30,12 @@ def settle(original: MasterCell, index: int, cells: list[Cell], notes: Notes) ->
     if first.as_released or squeeze(first.source) == text:
         return
     before, after = additions(original, first.source)
-    if before or after:
-        notes.add(Repair.ADDED, original)
-    kept = set(squeeze(first.source).split("\n"))
-    if not (before or after) or not kept.issuperset(text.splitlines()):
-        notes.add(Repair.EDITED, original)
+    lost = set(text.splitlines()) - set(squeeze(first.source).split("\n"))
+    if not lost or not all(_is_blank_to_fill(original, line) for line in lost):
+        if before or after:
+            notes.add(Repair.ADDED, original)
+        if lost or not (before or after):
+            notes.add(Repair.EDITED, original)
     above, below = (
         [Cell(original.cell_type, lines, attachments=first.attachments)] if lines else []
         for lines in (before, after)
@@ -46,6 +51,7 @@ def additions(original: MasterCell, source: str) -> tuple[str, str]:
         return "", _added_lines(original.source, source)
     forms, kept = {each.form for each in ours}, {each.form for each in theirs}
     gone = [each for each in ours if each.form not in kept]
+    gone = [each for each in gone if not _is_blank_to_fill(original, each.form)]
     added = [
         (position, each.text)
         for position, each in enumerate(theirs)
@@ -59,6 +65,11 @@ def additions(original: MasterCell, source: str) -> tuple[str, str]:
         "\n".join(text for position, text in added if position < cut),
         "\n".join(text for position, text in added if position >= cut),
     )
+
+
+def _is_blank_to_fill(original: MasterCell, line: str) -> bool:
+    """Such as `NAME = ""` in the unlocked header of many nbgrader courses."""
+    return not original.grade_id and re.fullmatch(r"""\w+ *= *(""|'')""", line) is not None
 
 
 def _is_edit(statement: code.Statement, gone: list[code.Statement]) -> bool:
@@ -139,11 +150,8 @@ def _is_needed(original: MasterCell, cells: list[Cell], start: int, position: in
 
     Below the original it may undo what that code changed. Above, it may serve that code early.
     """
-    between = [
-        cell.source
-        for cell in cells[min(start, position) + 1 : max(start, position)]
-        if cell.kind == "code" and not cell.as_released
-    ]
+    span = cells[start + 1 : position][-_REACH:] or cells[position + 1 : start][:_REACH]
+    between = [cell.source for cell in span if cell.kind == "code" and not cell.as_released]
     uses = code.writes if position > start else code.reads
     defined = code.binds(original.source) if original.role is Role.GIVEN else set()
     return any(defined & uses(source) for source in between)

@@ -85,9 +85,10 @@ def parse(content: bytes, limits: Limits) -> Notebook:
         damaged += not all(isinstance(line, str) for line in lines)
         if node:
             cell = _cell(node, _text(source))
-            cell.as_released = cell.checksum_fits(cell.source) or (
-                bool(digests) and digest(cell.source)[:8] in digests
-            )
+            # An answer that repeats a given cell word for word is still an answer.
+            is_answer = cell.grading.get("solution") is True
+            among = [released.get(cell.id)] if is_answer else digests
+            cell.as_released = cell.checksum_fits(cell.source) or digest(cell.source)[:8] in among
             cells.append(cell)
     if not cells:
         raise Unreadable("is a notebook without cells")

@@ -22,36 +22,26 @@ class Rebuilt:
     doubts: list[str]
     answered: int
     """How many answer cells hold work."""
-    fitting: int
-    """How many of those are this lab's by their grade id, or by the names that they define."""
-    known: int
-    """How many of the master's cells it has."""
-    alien: int
-    """How many of its cells are from a release, but are not like any of this master's."""
+    share: float
+    """How much of the master it has, from 0 to 1."""
 
 
 def blank(master: Master) -> Work:
     return _work(master, arrange(master, [], Notes()))
 
 
-def rebuild(master: Master, notebook: Notebook) -> Rebuilt:
+def rebuild(master: Master, notebook: Notebook) -> Rebuilt | None:
+    """None if it is some other notebook, such as another lab's."""
     notes = Notes()
     cells = recognise(master, notebook.cells, notes)
+    # Cells from a release that are like none of this master's speak for another lab.
     alien = sum(cell.as_released and not _resembles(master, cell) for cell in cells)
     known = len({cell.label for cell in cells if _resembles(master, cell)})
-    # What a release held and the master no longer does was removed by the instructor.
-    cells = [c for c in cells if c.label is not None or (c.source.strip() and not c.as_released)]
-    for cell in cells:
-        if cell.label is not None and _is_damaged(cell, master.cells[cell.label]):
-            notes.add(Repair.METADATA, master.cells[cell.label])
-    if not notebook.released:
-        _excuse_prose(master, cells)
-    for index, original in enumerate(master.cells):
-        if original.is_students:
-            answers.settle(master, index, cells, notes)
-        else:
-            given.settle(original, index, cells, notes)
-    cells = [cell for cell in cells if cell.label is not None or cell.source.strip()]
+    lacking = {c.grade_id for c in master.cells if c.is_students} - {c.grade_id for c in cells}
+    is_plainly_ours = known >= max(alien, len(master.cells) / 3) or bool(
+        known and not alien and not lacking
+    )
+    cells = _settled(master, notebook, cells, notes)
     labelled = {cell.label for cell in cells}
     adopt(master, cells, notes)
 
@@ -77,8 +67,32 @@ def rebuild(master: Master, notebook: Notebook) -> Rebuilt:
     doubts = notes.sentences(Doubt)
     if notebook.damaged:
         doubts.append(f"The text of {notebook.damaged} of its cells is damaged in the file.")
-    work = _work(master, arranged)
-    return Rebuilt(work, notes.sentences(Repair), doubts, answered, fitting, known, alien)
+    if not is_plainly_ours:
+        questions = sum(cell.is_students for cell in master.cells)
+        if fitting < max(1, questions / 2 if alien else 0):
+            return None
+        doubts.append(
+            "The notebook answers this lab, but has little of the lab's own text and code."
+        )
+    share = known / len(master.cells)
+    return Rebuilt(_work(master, arranged), notes.sentences(Repair), doubts, answered, share)
+
+
+def _settled(master: Master, notebook: Notebook, cells: list[Cell], notes: Notes) -> list[Cell]:
+    """At most one cell for each of the master's, and the student's own."""
+    # What a release held and the master no longer does was removed by the instructor.
+    cells = [c for c in cells if c.label is not None or (c.source.strip() and not c.as_released)]
+    for cell in cells:
+        if cell.label is not None and _is_damaged(cell, master.cells[cell.label]):
+            notes.add(Repair.METADATA, master.cells[cell.label])
+    if not notebook.released:
+        _excuse_prose(master, cells)
+    for index, original in enumerate(master.cells):
+        if original.is_students:
+            answers.settle(master, index, cells, notes)
+        else:
+            given.settle(original, index, cells, notes)
+    return [cell for cell in cells if cell.label is not None or cell.source.strip()]
 
 
 def _resembles(master: Master, cell: Cell) -> bool:

@@ -157,6 +157,7 @@ def _by_likeness(master: Master, cells: list[Cell]) -> None:
         if cell.label is None and (cell.as_released or cell.grading.get("solution") is not True)
         for index in absent
         if cell.kind == master.cells[index].cell_type
+        if index in gap or (cell.source.strip() and not cell.as_released)
     ]
     for score, position, index in sorted(pairs, reverse=True):
         cell = cells[position]

@@ -99,7 +99,8 @@ def _why_no_student(layout: Layout, row: Row) -> str:
     if [key(cell) for cell in row.cells] == [key(cell) for cell in layout.header.cells]:
         return "the header again"
     if layout.system == "Canvas":
-        if not any(row[column] for column in layout.ids) and row[0] in ("", "Points Possible"):
+        named = any(row[layout.columns.get(field)] for field in ("name", "last_name"))
+        if not any(row[at] for at in layout.ids) and (not named or "Points Possible" in row.cells):
             return "Canvas's row about the assignments"
         if re.fullmatch(r"[0-9a-f]{40}", row[layout.ids[0]]):
             return "Canvas's test student"
@@ -119,8 +120,8 @@ def _student(layout: Layout, row: Row, known: _Known) -> Student:
         if not comma:
             first, _, last = name.rpartition(" ")
         fields.update(first_name=first.strip(), last_name=last.strip())
-    if layout.system == "Moodle" and "lms_user_id" in fields:
-        fields["lms_user_id"] = fields["lms_user_id"].rpartition(" ")[2]
+    if layout.system and "lms_user_id" in fields:  # Moodle writes "Participant 731".
+        fields["lms_user_id"] = fields["lms_user_id"].rpartition(" ")[2].removesuffix(".0")
     email = layout.columns.get("email")
     choices = [
         re.sub(r"@.*|['+]", "", text(at)).lower() if at == email else text(at).removeprefix("'")

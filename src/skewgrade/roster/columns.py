@@ -58,7 +58,7 @@ def find(sheet: Sheet, id_column: str | None) -> Layout | None:
     columns = {field: found[0] for field, words in _SPELLINGS.items() if (found := places(words))}
     columns.pop("id", None)
     system, ids = "", places(_SPELLINGS["id"])[:1]
-    below = [row for row in sheet.rows if row.number > header.number][:1]
+    below = [row for row in sheet.rows if row.number > header.number][:3]
     if "id" in keys and places("sisloginid sisuserid"):
         system, ids = "Canvas", places("sisloginid sisuserid id")
         columns["lms_user_id"] = keys.index("id")

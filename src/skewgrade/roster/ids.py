@@ -6,7 +6,7 @@ put unescaped into formgrader's addresses and scripts.
 
 import re
 
-RULE = "An id starts with a letter or digit, goes on with those or . _ - @, and has at most 64"
+RULE = "An id starts with a letter or digit, goes on with those or . _ - @, and is up to 64 long"
 
 
 def is_usable(student_id: str) -> bool:

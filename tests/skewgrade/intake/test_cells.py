@@ -5,7 +5,9 @@ from nbformat import v4
 
 from edits import ANSWERS, GIVEN, Paper, load_lab, own, own_cells, passed, sources
 from notebooks import answer, given, hidden, small_lab, text, written
+from skewgrade.course import Course
 from skewgrade.intake.notebook import Cell
+from skewgrade.lab import master
 from skewgrade.model import Status
 
 TESTS = {"test-recall", "test-rates"}
@@ -164,6 +166,12 @@ def test_a_deleted_given_cell_is_put_back(paper, earns, name):
     earns("repaired", "put back")
 
 
+def test_the_answer_cells_alone_are_enough(paper, earns):
+    for name in GIVEN:
+        paper.delete(name)
+    earns("repaired", "put back")
+
+
 def test_a_test_above_its_answer(paper, earns):
     paper.before("recall", paper.delete("test-recall"))
     earns("repaired", "Moved")
@@ -319,6 +327,19 @@ def test_the_checksum_is_nbgraders(lab):
             assert not handed_in.checksum_fits(cell.source + " ")
 
 
+def test_filling_in_an_unlocked_header_is_no_repair(tmp_path):
+    header = v4.new_code_cell('NAME = ""\nCOLLABORATORS = ""', id="header")
+    paper = Paper(load_lab(tmp_path, [header, *small_lab()]))
+    paper["header"]["source"] = 'NAME = "s01"\nCOLLABORATORS = ""'
+    submission = paper.read(tmp_path / "s01")
+    assert (submission.notes, own_cells(submission)) == ((), ['NAME = "s01"'])
+
+
+def test_an_answer_may_repeat_a_given_cell(lab, tmp_path):
+    repeat = Paper(lab)["setup"]["source"]
+    assert sources(Paper(lab, {"recall": repeat}).read(tmp_path))["recall"] == repeat
+
+
 def _changed_master():
     cells = small_lab()
     cells[0] = text("title", "# Tallies\n\nAn introduction that was written anew.")
@@ -364,9 +385,6 @@ def _without_ids(root, cells):
     for cell in notebook.cells:
         del cell["id"]
     path.write_text(v4.writes(notebook))
-    from skewgrade.course import Course
-    from skewgrade.lab import master
-
     return master.load(Course.open(root), lab.name)
 
 
