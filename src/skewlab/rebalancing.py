@@ -86,7 +86,7 @@ def cost_intervals(intervals: Mapping[str, tuple[float, float]], *, flag_nothing
 
 
 def decision_curves(net_benefit: Callable[[Any, Any, float], float], scored: Scored) -> None:
-    """Draw `net_benefit(labels, scores, threshold)` for each model and the two rules without one."""
+    """Draw `net_benefit(labels, scores, threshold)` for each model, over both baselines."""
     thresholds = np.linspace(0.005, 0.3, 30)
 
     def curve(labels: ArrayLike, scores: ArrayLike) -> list[float]:

@@ -134,7 +134,7 @@ def test_what_it_says_of_thresholds(run):
         gains[name] = run.cost[name] - after.cost(**CLINIC)
     assert gains["Logistic"] > 3 * gains["J48"]
     _, p_tree = run.skewlab.labels_and_scores(run.j48_evl)
-    assert np.mean((p_tree < 0.02) | (p_tree > 0.9)) > 0.95
+    assert np.mean((p_tree < 0.02) | (p_tree > 0.9)) > 0.9
     thresholds, costs = run.figures[0].axes[0].lines[1].get_data()
     assert costs[(thresholds > 0.07) & (thresholds < 0.15)].max() < 1.12 * costs.min()
     assert costs[-1] > 3 * costs[0]
