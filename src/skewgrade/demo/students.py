@@ -31,7 +31,8 @@ def simulate(lab: str, size: int = 12) -> list[Answers]:
     erring = [dict(right(lab, n)) for n in range(max(size - 4, *map(len, mistakes.values())))]
     turn = 0
     for name, texts in mistakes.items():
-        for text in texts:
+        # As in a real class, one mistake is commoner than the others.
+        for text in [*texts, texts[0], texts[0]][: len(erring)]:
             erring[turn % len(erring)][name] = text
             turn += 1
     return [right(lab, 0), right(lab, 1), right(lab, 2), {}, *erring]

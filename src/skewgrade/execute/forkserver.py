@@ -17,6 +17,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from IPython.display import display
+
 from skewgrade.execute import child, confine, scratch
 from skewgrade.execute.shell import Shell
 from skewgrade.model import Json, Limits
@@ -38,8 +40,9 @@ class Server:
             for name in modules:
                 with suppress(Exception):  # The notebook meets the same error, in its own cell.
                     importlib.import_module(name)
-        if "matplotlib.pyplot" in modules:
-            self._shell.run_cell(_FIRST_PLOT)
+            for name in _FIRST_USES.keys() & modules:
+                with suppress(Exception):
+                    exec(_FIRST_USES[name], {"display": display})
         gc.freeze()  # Or a child's first collection would copy every page.
 
     def start(self, descriptors: list[int], confined: bool, **details: Json) -> Json:
@@ -87,10 +90,17 @@ class Server:
             os._exit(0)
 
 
-# Fills matplotlib's caches of fonts and layout once for the whole class.
-_FIRST_PLOT = """
-__import__("matplotlib.pyplot").pyplot.subplots()[1].plot([0, 1], label="0");
-"""
+# Fills each library's caches once for the whole class. None of it may change a setting.
+_FIRST_USES = {
+    "pandas": "import pandas; display(pandas.DataFrame({'a': [1], 'b': ['c']}, index=['d']))",
+    "matplotlib.pyplot": """
+import matplotlib.pyplot as plt
+plt.plot([0, 1], label="0123456789.")
+plt.title("Title", weight="bold")
+plt.legend()
+plt.show()
+""",
+}
 
 
 def main() -> None:

@@ -6,9 +6,8 @@ import stat
 from pathlib import Path
 
 from skewgrade.files import write_atomically
+from skewgrade.intake.folder import SECRET, TIMESTAMP
 
-TIMESTAMP = "timestamp.txt"
-SECRET = "submission_secret.txt"
 # A student can put anything under these names, and formgrader serves whatever is in autograded/.
 _PLAIN = re.compile(rb"[\w\s:.,/+-]{1,256}")
 

@@ -2,16 +2,13 @@
 
 import ast
 import re
-import threading
-import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 
 from skewgrade.model import Master, Role
+from skewgrade.syntax import parse_python
 
 _LONGEST = 50_000
-_parsing = threading.Lock()
-"""Neither `catch_warnings` nor, in Python 3.11, `ast.parse` is safe in several threads."""
 _MAGIC = re.compile(r"^([ \t]*)(?:%time +(?=\w+ *=)|[%!].*)", re.MULTILINE)
 _FENCE = re.compile(r"^```\w*[ \t]*\n(.*?)^```", re.MULTILINE | re.DOTALL)
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -80,8 +77,7 @@ def _statements(source: str) -> tuple[Statement, ...] | None:
     plain = _MAGIC.sub(lambda m: m[1] + ("" if m[0].endswith(" ") else repr(m[0].strip())), source)
     for text in (source, plain):
         try:
-            with _parsing, warnings.catch_warnings(action="ignore"):
-                return _split(ast.parse(text).body, source.split("\n"))
+            return _split(parse_python(text).body, source.split("\n"))
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             continue
     return None

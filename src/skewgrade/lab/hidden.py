@@ -4,6 +4,8 @@ import ast
 
 from IPython.core.inputtransformer2 import TransformerManager
 
+from skewgrade.syntax import parse_python
+
 
 def find_probes(source: str, visible: str) -> tuple[str, ...]:
     """The first argument of each `check` in a test cell's hidden region.
@@ -44,7 +46,7 @@ def find_probes(source: str, visible: str) -> tuple[str, ...]:
 
 def parse(cell: str) -> ast.Module:
     """A cell's syntax tree, with IPython's magics turned into calls."""
-    return ast.parse(TransformerManager().transform_cell(cell))
+    return parse_python(TransformerManager().transform_cell(cell))
 
 
 def _is_check(node: ast.AST) -> bool:
