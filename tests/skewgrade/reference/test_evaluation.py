@@ -70,9 +70,7 @@ def test_the_environment_sets_seed_and_folds(monkeypatch):
 @pytest.mark.parametrize(
     "command",
     [
-        [
-            f'weka.classifiers.meta.FilteredClassifier -F "{SUBSAMPLE}" -W weka.classifiers.trees.J48'
-        ],
+        [f'weka.classifiers.meta.FilteredClassifier -F "{SUBSAMPLE}"'],
         ["FilteredClassifier", ["-F", SUBSAMPLE, "-W", "weka.classifiers.trees.J48"]],
         ["FilteredClassifier", f'-F "{SUBSAMPLE}"'],
     ],
