@@ -102,8 +102,8 @@ def plot_curves(rows: pd.DataFrame, metrics: pd.DataFrame) -> None:
 
 def plot_intervals(table: pd.DataFrame, prevalence: float) -> None:
     """Each rule's sensitivity and precision, on a bar from `<metric>_low` to `<metric>_high`."""
-    fig, axes = plots.figure(2, height=2.8)
-    fig.subplots_adjust(left=0.18, wspace=0.1)
+    _, axes = plots.figure(2, height=2.8)
+    axes[0].get_gridspec().update(left=0.17, wspace=0.12)  # Room for the names of the rules.
     for ax, metric in zip(axes, ("sensitivity", "precision"), strict=True):
         for place, (name, rule) in enumerate(table.iterrows()):
             look = point_look(name)
