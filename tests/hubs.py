@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 import psutil
 import requests
 
-from skewgrade.hub import environment
+from skewgrade.hub import environment, interpreter
 from skewgrade.hub.layout import Hub, search_path
 
 LAB = "lab1-evaluation"
@@ -52,7 +52,7 @@ def free_ports():
 def installed():
     """A skewgrade of its own, so that setup never has cause to change the checkout's mode."""
     with tempfile.TemporaryDirectory(prefix="skew-install-") as folder:
-        _, recipe = environment.recipes(environment.choose_python(""), [])
+        _, recipe = environment.recipes(interpreter.own(), [])
         target = Path(folder, "venv")
         environment.build(recipe, target, 0o755)
         yield target
@@ -86,7 +86,8 @@ class Server:
         return self.command("skewgrade", "hub", "setup", *where, *arguments, ok=ok)
 
     def enrol(self, *ids):
-        (self.base / "class.csv").write_text("\n".join(["id", *ids, ""]))
+        rows = [f"{each},{each},Simulated" for each in ids]
+        (self.base / "class.csv").write_text("\n".join(["id,first_name,last_name", *rows, ""]))
         self.command("skewgrade", "roster", self.base / "class.csv")
 
     def account(self, login):
@@ -163,10 +164,10 @@ class Server:
 
 
 @contextmanager
-def server(install):
+def server(install, course_id=""):
     """A new course that holds lab 1 and has no hub yet."""
     base = Path(tempfile.mkdtemp(prefix="skew-", dir="/tmp"))
-    made = Server(base, install, f"skt{secrets.token_hex(3)}", free_ports())
+    made = Server(base, install, course_id or f"skt{secrets.token_hex(3)}", free_ports())
     try:
         base.chmod(0o755)
         checkout = Path(__file__).parents[1]

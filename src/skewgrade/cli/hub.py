@@ -60,7 +60,7 @@ def setup(
         _option("--behind-proxy/--no-proxy", None, "A proxy on another machine provides HTTPS."),
     ] = None,
     python: Annotated[
-        str | None, _option("--python", "FILE", "A Python that every account can run.")
+        str | None, _option("--python", "FILE", "A Python to use in place of skewgrade's own.")
     ] = None,
     heap_mb: Annotated[
         int | None, _option("--heap-mb", "N", "Java's heap for each kernel. At first 256.")

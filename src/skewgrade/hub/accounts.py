@@ -15,6 +15,7 @@ from skewgrade.errors import SkewgradeError
 from skewgrade.files import digest, write_atomically
 from skewgrade.hub.layout import Hub, Person
 from skewgrade.hub.system import give, make_folder, run
+from skewgrade.roster.ids import RULE, is_usable
 
 LONGEST_NAME = 32
 LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
@@ -22,13 +23,12 @@ LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
 def logins(ids: Iterable[str]) -> dict[str, str]:
-    """Each id by its login name. JupyterHub lowers the case, and nbgrader splits on + and *."""
+    """Each id by its login name, which JupyterHub puts in lower case."""
     found: dict[str, str] = {}
     for each in ids:
-        if not re.fullmatch(r"\w[\w.@-]{0,99}", each):
+        if not is_usable(each):
             raise SkewgradeError(
-                f"The id {each!r} cannot be a login name: use letters, digits and . _ - @, "
-                "starting with a letter or digit. Change it, then run setup again."
+                f"{each!r} cannot be a login name. {RULE}. Change it, then run setup again."
             )
         if found.setdefault(each.lower(), each) != each:
             raise SkewgradeError(

@@ -91,6 +91,7 @@ def _lab(hub: Hub, folder: Path, pages: list[str], panels: list[str]) -> dict[Pa
     extensions += ["jupyter_lsp", "notebook"]
     plugins = [f"@jupyter/nbgrader:{name.replace('_', '-')}" for name in pages + panels]
     plugins += ["@jupyterlab/apputils-extension:announcements", "@jupyter-notebook/lab-extension"]
+    plugins += ["@jupyterlab/extensionmanager-extension"]
     server = {
         "ServerApp": {
             "jpserver_extensions": dict.fromkeys(extensions, False),
@@ -111,7 +112,7 @@ def _lab(hub: Hub, folder: Path, pages: list[str], panels: list[str]) -> dict[Pa
             "cull_connected": True,
         },
     }
-    page = {"disabledExtensions": dict.fromkeys(plugins, True)}
+    page = {"disabledExtensions": dict.fromkeys(plugins, True), "buildCheck": False}
     return {
         folder / "jupyter_server_config.json": json.dumps(server, indent=1),
         folder / "labconfig" / "page_config.json": json.dumps(page, indent=1),

@@ -7,8 +7,6 @@ import email
 import io
 import os
 import shutil
-import sys
-import sysconfig
 import tempfile
 import zipfile
 from collections.abc import Mapping
@@ -16,9 +14,8 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from skewgrade.errors import SkewgradeError
 from skewgrade.files import digest, write_atomically
-from skewgrade.hub import packages, privacy
+from skewgrade.hub import interpreter, packages, privacy
 from skewgrade.hub.system import run
 
 STAMP = "skewgrade-stamp"
@@ -32,40 +29,26 @@ if __name__ == "__main__":
 
 @dataclass(frozen=True)
 class Recipe:
-    python: Path
+    python: interpreter.Python
     packages: packages.Packages
     own: Mapping[str, bytes]
     """Our files, by their path in site-packages."""
 
     @property
     def stamp(self) -> str:
-        return digest(str(self.python), _kind(self.python), packages.pins(self.packages), self.own)
+        return digest(self.python, packages.pins(self.packages), self.own)
 
     @property
     def is_offline(self) -> bool:
         """Whether copying will do. If not, pip downloads the same versions."""
-        same = _kind(self.python) == sysconfig.get_config_var("SOABI")
+        same = self.python.abi == interpreter.own().abi
         return same and all(map(packages.can_copy, self.packages.values()))
 
     def is_built(self, folder: Path) -> bool:
         return (folder / STAMP).exists() and (folder / STAMP).read_text() == self.stamp
 
 
-def choose_python(given: str) -> Path:
-    """A Python that every account can run, of skewgrade's own version if there is one."""
-    name = f"python3.{sys.version_info.minor}"
-    usual = [Path(prefix, "bin", name) for prefix in ("/usr", "/usr/local", sys.base_prefix)]
-    for path in [Path(given)] if given else [*usual, Path("/usr/bin/python3")]:
-        if path.is_file() and privacy.is_open(path) and _kind(path.resolve()):
-            return path.resolve()
-    raise SkewgradeError(
-        f"{given or 'This server'} offers no Python 3.11 or newer that students can run; one "
-        f"inside a private home will not do. Install one (`apt install {name}`), or name one "
-        "with --python."
-    )
-
-
-def recipes(python: Path, extra: list[str]) -> tuple[Recipe, Recipe]:
+def recipes(python: interpreter.Python, extra: list[str]) -> tuple[Recipe, Recipe]:
     """The students' and the staff's."""
     from skewgrade import student_wheel
 
@@ -82,15 +65,14 @@ def recipes(python: Path, extra: list[str]) -> tuple[Recipe, Recipe]:
     for path in privacy.PACKAGE.rglob("*"):
         if path.is_file() and "__pycache__" not in path.parts:
             own[str(path.relative_to(privacy.PACKAGE.parent))] = path.read_bytes()
-    for name in ("METADATA", "entry_points.txt"):
+    for name in ("METADATA", "entry_points.txt", "licenses/LICENSE"):
         text = grader.read_text(name) or ""
         own[f"skewgrade-{grader.version}.dist-info/{name}"] = text.encode()
     staff = [*shared, *(grader.requires or ()), "jupyterhub-idle-culler"]
     staff += filter(packages.is_installed, ["distributed"])
-    return (
-        Recipe(python, packages.needed(shared), skewlab),
-        Recipe(python, packages.needed(staff), own),
-    )
+    everything = packages.needed(staff)
+    packages.require_python(everything | {"skewgrade": grader}, python.version)
+    return Recipe(python, packages.needed(shared), skewlab), Recipe(python, everything, own)
 
 
 def build(recipe: Recipe, folder: Path, mode: int, gid: int = 0) -> None:
@@ -100,7 +82,7 @@ def build(recipe: Recipe, folder: Path, mode: int, gid: int = 0) -> None:
         shutil.rmtree(leftover, ignore_errors=True)
     new.mkdir(mode=0o700)
     offline = recipe.is_offline
-    run(recipe.python, "-I", "-m", "venv", *(["--without-pip"] if offline else []), new)
+    run(recipe.python.path, "-I", "-m", "venv", *(["--without-pip"] if offline else []), new)
     python = new / "bin" / "python"
     site_packages = next(new.glob("lib/python3*/site-packages"))
     if offline:
@@ -134,15 +116,3 @@ def _write_scripts(site_packages: Path, folder: Path, python: Path) -> None:
                 python=python, module=entry.module, first=first, attribute=entry.attr
             )
             write_atomically(folder / entry.name, text.encode(), 0o755)
-
-
-def _kind(python: Path) -> str:
-    """Which compiled packages this Python loads. Empty if it is too old, or no Python."""
-    question = (
-        "import sys, sysconfig\n"
-        "if sys.version_info >= (3, 11): print(sysconfig.get_config_var('SOABI'))"
-    )
-    try:
-        return run(python, "-I", "-c", question).strip()
-    except SkewgradeError:
-        return ""

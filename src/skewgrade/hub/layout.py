@@ -90,6 +90,10 @@ class Hub:
         return self.folder / "staff"
 
     @property
+    def python_copy(self) -> Path:
+        return self.folder / "python"
+
+    @property
     def exchange(self) -> Path:
         return self.folder / "exchange"
 

@@ -69,6 +69,8 @@ class RosterSpawner(LocalProcessSpawner):
             "HOME": account.pw_dir,
             "SHELL": account.pw_shell,
             "JUPYTER_RUNTIME_DIR": str(Hub.load(Path(self.folder)).runtime(account.pw_uid)),
+            # Weka makes this folder, and would otherwise put it among the student's labs.
+            "WEKA_HOME": f"{account.pw_dir}/.weka",
             "SKEWLAB_STUDENT": person.id,
         }
 

@@ -10,6 +10,7 @@ from importlib.util import cache_from_source
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from skewgrade.errors import SkewgradeError
@@ -60,6 +61,17 @@ def pins(packages: Packages) -> list[str]:
     return [f"{name}=={package.version}" for name, package in packages.items()]
 
 
+def require_python(packages: Packages, version: str) -> None:
+    """Copying must refuse what pip would."""
+    for name, package in packages.items():
+        wanted = package.metadata.get_all("Requires-Python", [""])[0]
+        if not SpecifierSet(wanted).contains(version, prereleases=True):
+            raise SkewgradeError(
+                f"{name} {package.version} needs Python {wanted}, but --python is {version}. "
+                "Name a later one, or give --python '' to use skewgrade's own."
+            )
+
+
 def can_copy(package: metadata.Distribution) -> bool:
     """A wheel holds all that it needs. conda's and the system's packages lean on their own lib/."""
     origin = json.loads(package.read_text("direct_url.json") or "{}")
@@ -79,13 +91,14 @@ def copy(package: metadata.Distribution, site_packages: Path, environment: Path)
         target = Path(os.path.normpath(site_packages / name))
         inside = str(target).startswith(f"{environment}/")
         if inside and target.parent != environment / "bin" and source.is_file():
-            _copy_file(source.resolve(), target)
+            copy_file(source, target)
 
 
-def _copy_file(source: Path, target: Path) -> None:
+def copy_file(source: Path, target: Path) -> None:
     if target.exists():
         return
     target.parent.mkdir(parents=True, exist_ok=True)
+    source = source.resolve()
     status = source.stat()
     # A hard link is quick and takes no space, but shares its owner and mode with the original.
     if status.st_uid == 0 and stat.S_IMODE(status.st_mode) in (0o644, 0o755):

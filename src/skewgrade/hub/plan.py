@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from skewgrade.errors import SkewgradeError
-from skewgrade.hub import accounts, checks, environment, facts, privacy
+from skewgrade.hub import accounts, checks, facts, interpreter, privacy
 from skewgrade.hub.layout import RECORD, Hub, Options, Person
 
 
@@ -14,6 +14,7 @@ from skewgrade.hub.layout import RECORD, Hub, Options, Person
 class Plan:
     before: Hub | None
     hub: Hub
+    python: interpreter.Python
     exposed: list[Path]
     """What students could read, and setup did not make."""
 
@@ -49,7 +50,6 @@ def make(root: Path, folder: Path | None, given: Mapping[str, Any], leaving: lis
 
     options = choose(before.options if before else Options(), given, leaving)
     checks.options(options)
-    python = environment.choose_python(options.python)
     proxy, node = checks.find_proxy((before.proxy, before.node) if before else ("", ""))
     if both := {name.lower() for name in options.staff} & set(map(str.lower, course.students)):
         raise SkewgradeError(
@@ -64,7 +64,8 @@ def make(root: Path, folder: Path | None, given: Mapping[str, Any], leaving: lis
         grader=accounts.choose_name(folder, course.course_id, "grader", ()),
         former_owner=[status.st_uid, status.st_gid],
     )
-    copies = {*map(Path, hub.copies), *privacy.copies_of_solutions(python)}
+    python = interpreter.choose(options.python, hub.python_copy)
+    copies = {*map(Path, hub.copies), *privacy.copies_of_solutions(python.path)}
     copies = {path for path in copies if path.exists() and not path.is_relative_to(folder)}
     hub = dataclasses.replace(
         hub,
@@ -76,7 +77,7 @@ def make(root: Path, folder: Path | None, given: Mapping[str, Any], leaving: lis
         node=node,
     )
     secrets = [Path(path) for path in (*course.private, options.key) if path]
-    return Plan(before, hub, privacy.exposed([*secrets, *copies]))
+    return Plan(before, hub, python, privacy.exposed([*secrets, *copies]))
 
 
 def choose(kept: Options, given: Mapping[str, Any], leaving: list[str]) -> Options:

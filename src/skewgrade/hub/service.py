@@ -77,7 +77,8 @@ def remove(hub: Hub) -> None:
     # An interrupted setup may have made accounts that it never recorded.
     for name in {*names, *(home.name for home in hub.folder.glob("home/*"))}:
         accounts.delete(hub, name)
-    for folder in (hub.student_environment, hub.staff_environment, hub.folder / "run"):
+    software = (hub.student_environment, hub.staff_environment, hub.python_copy)
+    for folder in (*software, hub.folder / "run"):
         if folder.exists():
             shutil.rmtree(folder)
     for file in (hub.unit, hub.passwords):

@@ -55,6 +55,8 @@ def student_variables(hub: Hub) -> dict[str, str]:
         "MALLOC_ARENA_MAX": "2",
         "OPENBLAS_NUM_THREADS": "1",
         "OMP_NUM_THREADS": "1",
+        # pandas loads Arrow, whose own allocator reserves a gigabyte of the process's limit.
+        "ARROW_DEFAULT_MEMORY_POOL": "system",
     }
     if options.ai_model:
         key = Path(options.ai_key_file).read_text().strip() if options.ai_key_file else ""

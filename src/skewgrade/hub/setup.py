@@ -10,7 +10,7 @@ from pathlib import Path
 
 from skewgrade.errors import SkewgradeError
 from skewgrade.files import write_atomically
-from skewgrade.hub import accounts, configs, environment, health, privacy
+from skewgrade.hub import accounts, configs, environment, health, interpreter, privacy
 from skewgrade.hub.layout import POINTER, Hub
 from skewgrade.hub.plan import Plan
 from skewgrade.hub.system import give, make_folder
@@ -32,7 +32,7 @@ def steps(plan: Plan, renew: list[str]) -> Iterator[Step]:
     if health.wrong_modes(hub.folder, FOLDERS) or not accounts.is_ours(hub.folder, hub.grader):
         description = f"Make {hub.folder} and the account {hub.grader}"
         yield Step(description, partial(_make_folders, plan))
-    yield from _environments(hub)
+    yield from _environments(hub, plan.python)
     if health.exchange_faults(hub):
         yield Step(f"Make the exchange {hub.exchange}", partial(configs.make_exchange, hub))
     # Before any student has a password.
@@ -45,8 +45,10 @@ def steps(plan: Plan, renew: list[str]) -> Iterator[Step]:
         yield Step("Record the settings and who has which account", hub.save)
 
 
-def _environments(hub: Hub) -> Iterator[Step]:
-    python = environment.choose_python(hub.options.python)
+def _environments(hub: Hub, python: interpreter.Python) -> Iterator[Step]:
+    if python.path.is_relative_to(hub.python_copy) and interpreter.describe(python.path) != python:
+        description = f"Copy Python {python.version} to {hub.python_copy}, for students to run"
+        yield Step(description, partial(interpreter.copy, python), needs_restart=True)
     students, staff = environment.recipes(python, hub.options.packages)
     stale = not hub.config.exists()
     for whose, recipe, folder, mode in (
@@ -57,7 +59,7 @@ def _environments(hub: Hub) -> Iterator[Step]:
             stale = True
             how = "copying" if recipe.is_offline else "downloading"
             yield Step(
-                f"Build the {whose} environment on {python}, {how} {len(recipe.packages)} packages",
+                f"Build the {whose} environment, {how} {len(recipe.packages)} packages",
                 partial(_build, hub, recipe, folder, mode),
                 needs_restart=True,
             )

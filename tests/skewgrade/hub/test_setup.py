@@ -1,0 +1,174 @@
+"""Setting up, changing and removing a hub, as root does."""
+
+import grp
+import os
+import pwd
+import shutil
+import stat
+import subprocess
+
+import pytest
+
+import hubs
+from hubs import LAB, run
+from skewgrade.course import Course
+from skewgrade.hub import health
+
+pytestmark = pytest.mark.hub
+
+
+def snapshot(server):
+    files = {path: path.lstat() for path in server.base.rglob("*")}
+    return server.accounts(), {path: (one.st_mode, one.st_uid) for path, one in files.items()}
+
+
+def faults(server):
+    return {name: fault for name, fault, _ in health.examine(Course.open(server.course)) if fault}
+
+
+def test_nothing_changes_without_consent_or_in_a_dry_run(install):
+    with hubs.server(install) as server:
+        server.enrol("s01")
+        before = snapshot(server)
+        said = server.setup("--instructor", "lead", "--protect", "--dry-run")
+        assert f"Make the account {server.course_id}-s01 for s01" in said
+        said = server.setup("--instructor", "lead", ok=False)
+        assert f"Close {server.course} to other users" in said
+        assert "--protect" in said
+        assert "Traceback" not in said
+        assert "both staff and student" in server.setup("--instructor", "S01", ok=False)
+        assert snapshot(server) == before
+
+
+@pytest.fixture(scope="module")
+def server(install):
+    with hubs.server(install) as server:
+        # Somebody else's account, with just the name that setup would give s02.
+        run("/usr/sbin/useradd", "--home-dir", server.base / "other", f"{server.course_id}-s02")
+        (server.base / "outside.txt").touch()
+        (server.course / "link").symlink_to(server.base / "outside.txt")
+        (server.course / "hard").hardlink_to(server.base / "outside.txt")
+        server.enrol("007", "J.Doe", "root", "s02")
+        mask = os.umask(0o077)
+        try:
+            server.setup("--instructor", "lead", "--protect")
+        finally:
+            os.umask(mask)
+        yield server
+
+
+def test_each_person_has_an_account_and_a_password_of_their_own(server):
+    passwords = server.passwords()
+    assert sorted(passwords) == ["007", "J.Doe", "lead", "root", "s02"]
+    assert len(set(passwords.values())) == 5
+    assert stat.S_IMODE(server.hub.passwords.stat().st_mode) == 0o600
+    assert len({server.account(login).pw_uid for login in passwords} - {0}) == 5
+    server.as_student("007", "python", "-c", "import skewlab; skewlab.start_weka()")
+    assert faults(server) == {}
+
+
+def test_what_setup_did_not_make_is_untouched(server):
+    other = f"{server.course_id}-s02"
+    assert server.account("s02").pw_name != other
+    assert run("passwd", "--status", other).split()[1] == "L"
+    assert (server.base / "outside.txt").stat().st_uid == 0
+
+
+def test_a_second_run_does_nothing(server):
+    before = server.passwords()
+    assert server.setup("--dry-run") == "The hub is up to date.\n"
+    server.setup()
+    assert server.passwords() == before
+
+
+def test_commands_that_root_types_leave_only_the_graders_files(server):
+    assert server.hub.grader in server.command("skewgrade", "build")
+    server.command("nbgrader", "release_assignment", LAB)
+    assert (server.hub.exchange / server.course_id / "outbound" / LAB).owner() == server.hub.grader
+    assert health.foreign_file(server.hub) is None
+
+
+def test_doctor_finds_each_fault_and_setup_mends_it(server):
+    hub = server.hub
+    (server.course / "notes.txt").touch()
+    for path in (server.course, hub.staff_environment, hub.home(server.account("007").pw_name)):
+        path.chmod(0o755)
+    (hub.exchange / server.course_id / "inbound").chmod(0o777)
+    server.enrol("s09")
+    found = {"Hub accounts", "Hub homes", "Hub privacy", "Hub course", "Hub exchange"}
+    assert set(faults(server)) == found
+    assert "s09 has no account" in server.command("skewgrade", "doctor", ok=False)
+    assert "Students could read" in server.command("skewgrade", "hub", "start", ok=False)
+    server.setup("--protect")
+    assert faults(server) == {}
+
+
+def test_an_installed_copy_that_students_could_read_is_refused_then_closed(server):
+    package = next(server.install.glob("lib/*/site-packages/skewgrade"))
+    server.install.parent.chmod(0o755)
+    try:
+        server.as_student("007", "cat", package / "__init__.py")
+        assert str(package) in faults(server)["Hub privacy"]
+        assert f"Close {package} to other users" in server.setup(ok=False)
+        server.setup("--protect")
+        assert "denied" in server.as_student("007", "cat", package / "__init__.py", ok=False)
+    finally:
+        server.install.parent.chmod(0o700)
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
+def test_systemd_accepts_the_unit(server):
+    assert run("systemd-analyze", "verify", server.hub.unit) == ""
+
+
+def test_a_login_that_admits_anybody_is_refused(server):
+    config = server.hub.config.read_text()
+    server.hub.config.write_text(f'{config}c.JupyterHub.authenticator_class = "dummy"\n')
+    try:
+        server.setup()
+        assert "log in as anybody" in server.command("skewgrade", "hub", "start", ok=False)
+    finally:
+        server.hub.config.write_text(config)
+
+
+UNIVERSITY = """
+from jupyterhub.auth import Authenticator
+
+class University(Authenticator):
+    async def authenticate(self, handler, data):
+        return data["username"] if data["password"] == "secret of " + data["username"] else None
+
+c.JupyterHub.authenticator_class = University
+"""
+
+
+def test_tls_another_authenticator_and_culling(server):
+    key, certificate = server.hub.private / "key.pem", server.hub.private / "certificate.pem"
+    run(
+        *("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=127.0.0.1"),
+        *("-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate),
+    )
+    server.hub.config.write_text(server.hub.config.read_text() + UNIVERSITY)
+    server.setup("--certificate", certificate, "--key", key, "--idle-minutes", "0.15")
+    with server.running() as url:
+        assert url.startswith("https://")
+        assert server.log_in("stranger", "secret of stranger") is None
+        assert server.log_in("J.Doe") is None
+        server.start_server(server.log_in("J.Doe", "secret of J.Doe"), "J.Doe")
+        assert server.processes("J.Doe")
+        hubs.wait_for(lambda: not server.processes("J.Doe"))
+
+
+def test_removing_keeps_the_work_and_other_peoples_accounts(server):
+    account = server.account("007")
+    server.as_student("007", "touch", "work.ipynb")
+    with subprocess.Popen(["sleep", "600"], user=account.pw_uid) as process:
+        said = server.command("skewgrade", "hub", "remove", "--yes", ok=False)
+        process.kill()
+    assert f"Processes of {account.pw_name}" in said
+    server.command("skewgrade", "hub", "remove", "--yes")
+    assert server.accounts() == [pwd.getpwnam(f"{server.course_id}-s02")]
+    assert account.pw_name not in {group.gr_name for group in grp.getgrall()}
+    assert (server.hub.home(account.pw_name) / "work.ipynb").owner() == "root"
+    assert {path.lstat().st_uid for path in server.course.rglob("*")} == {0}
+    assert faults(server) == {}

@@ -1,0 +1,199 @@
+"""A week on a real hub, in Chromium. Each test is a step, and needs those before it.
+
+Set SKEWLAB_SCREENS to a folder to get a picture of each screen.
+"""
+
+import csv
+import os
+import re
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+import hub_pages as pages
+import hubs
+from browser import chromium, open_tab
+from hubs import LAB
+from skewgrade.hub import health
+
+pytestmark = pytest.mark.hub
+SCREENS = os.getenv("SKEWLAB_SCREENS")
+STUDENTS = ("s01", "007")
+"""The first is always right. The second gives the specificity for the NPV."""
+COMMENT = "Say what a guesser's recall would be."
+
+
+@pytest.fixture(scope="module")
+def server(install):
+    with hubs.server(install, "skewlab" if SCREENS else "") as server:
+        server.enrol(*STUDENTS)
+        server.setup("--instructor", "lead", "--assistant", "ta", "--protect")
+        with server.running():
+            yield server
+
+
+@pytest.fixture(scope="module")
+def tabs(server):
+    with chromium() as browser, ExitStack() as stack:
+        people = ("lead", "ta", *STUDENTS)
+        yield {who: stack.enter_context(open_tab(browser, 1400, 800)) for who in people}
+
+
+def picture(page, name):
+    if SCREENS:
+        page.wait_for_timeout(700)
+        page.screenshot(path=Path(SCREENS, f"hub-{name}.png"))
+
+
+def formgrader(page):
+    return page.frame_locator("iframe[src*='formgrader']")
+
+
+def press(frame, selector):
+    """Press one of formgrader's buttons, and return what it reports."""
+    frame.locator(f"{selector} a").click()
+    dialog = frame.locator(".modal.in")
+    expect(dialog).to_contain_text("Success")
+    said = dialog.inner_text()
+    dialog.locator(".modal-footer").get_by_text("OK").click()
+    frame.locator(".modal-backdrop").wait_for(state="detached")
+    return said
+
+
+def marks(server):
+    printed = server.command("skewgrade", "export", LAB).splitlines()
+    return {row["student_id"]: row for row in csv.DictReader(printed[:3])}
+
+
+def test_the_instructor_releases(server, tabs):
+    page = tabs["lead"].page
+    pages.log_in(page, server, "lead")
+    assert "Proved" in press(formgrader(page), "td.assign")
+    press(formgrader(page), "td.release")
+    expect(formgrader(page).locator("td.status")).to_have_text("released")
+    picture(page, "release")
+
+
+@pytest.mark.parametrize("student", STUDENTS)
+def test_a_student_logs_in_and_fetches(server, tabs, student):
+    page = tabs[student].page
+    pages.log_in(page, server, student)
+    page.locator("#jp-MainMenu").get_by_text("Nbgrader").click()
+    expect(page.locator(".lm-Menu .lm-Menu-itemLabel:visible")).to_have_text(["Assignment List"])
+    page.keyboard.press("Escape")
+    pages.fetch(page)
+    picture(page, "fetched")
+    pages.open_lab(page)
+    picture(page, "lab")
+
+
+def test_validate_says_what_is_unanswered(tabs):
+    said = validate(tabs["007"].page, "unanswered")
+    assert said.count("Not answered yet") == 4
+    assert "Success" not in said
+
+
+@pytest.mark.parametrize("student", STUDENTS)
+def test_a_student_answers_validates_and_submits(server, tabs, student):
+    page = tabs[student].page
+    pages.answer(page, server, wrong=["npv"] if student == "007" else [])
+    pages.run_all(page)
+    page.locator(".widget-slider").scroll_into_view_if_needed()
+    picture(page, "slider")
+    pages.save(page)
+    assert "Success" in validate(page, "validated")
+
+    pages.menu(page, "Nbgrader", "Assignment List")
+    page.get_by_role("button", name="Submit").click()
+    expect(page.locator("#submitted_assignments_list")).to_contain_text("UTC")
+    picture(page, "submitted")
+
+
+def validate(page, screen):
+    page.locator(".jp-NotebookPanel-toolbar").get_by_text("Validate").click()
+    dialog = page.locator(".jp-Dialog")
+    said = dialog.inner_text()
+    picture(page, screen)
+    dialog.get_by_role("button", name="OK").click()
+    return said
+
+
+def test_one_is_collected_and_graded_by_command(server):
+    server.command("nbgrader", "collect", LAB, "--student", "s01")
+    server.command("skewgrade", "grade", LAB)
+    found = marks(server)
+    assert (found["s01"]["status"], float(found["s01"]["score"])) == ("graded", 10)
+    assert found["007"]["status"] == "missing"
+
+
+def test_the_other_by_formgraders_buttons(server, tabs):
+    page = tabs["lead"].page
+    frame = formgrader(page)
+    press(frame, "td.collect")
+    frame.locator("td.num-submissions").get_by_text("2").click()
+    assert "007: graded, 8/20" in press(frame, "tr:has(td.student-id:text-is('007')) td.autograde")
+    picture(page, "submissions")
+    assert float(marks(server)["007"]["test-npv"]) == 0
+    # Each way of grading can write over the other's files.
+    assert "s01: graded, 10/20" in press(frame, "tr:has(td.student-id:text-is('s01')) td.autograde")
+    server.command("skewgrade", "grade", LAB, "--force")
+    assert health.foreign_file(server.hub) is None
+
+
+def test_an_assistant_marks_a_written_answer(server, tabs):
+    page = tabs["ta"].page
+    pages.log_in(page, server, "ta")
+    frame = formgrader(page)
+    frame.get_by_role("link", name="Manage Students").click()
+    frame.locator("tr:has(td.id:text-is('007')) td.name a").click()
+    frame.locator("td.name").get_by_text(LAB).click()
+    frame.get_by_role("heading", name="Manage Students").wait_for()
+    frame.locator("td.name a[href*='/submissions/']").click()
+    expect(frame.locator("input#test-npv")).to_have_attribute("placeholder", "0")
+    for field, text, api in (
+        ("input#baseline", "2", "grade"),
+        ("#baseline-comment", COMMENT, "comment"),
+    ):
+        with page.expect_response(re.compile(f"/api/{api}/")):
+            frame.locator(field).fill(text)
+            frame.locator(field).blur()
+    picture(page, "marking")
+    assert float(marks(server)["007"]["score"]) == 10
+
+
+def test_feedback_is_released(tabs):
+    frame = formgrader(tabs["lead"].page)
+    frame.get_by_role("link", name="Manage Assignments").first.click()
+    frame.locator("td.assign").wait_for()
+    press(frame, "td.generate-feedback")
+    press(frame, "td.release-feedback")
+
+
+def test_a_student_reads_the_hint_the_plots_and_the_formulas(tabs):
+    page = tabs["007"].page
+    page.locator("#refresh_assignments_list").click()
+    expect(page.locator("#submitted_assignments_list")).to_contain_text("available to fetch")
+    page.get_by_role("button", name="Fetch Feedback").click()
+    page.get_by_text("view feedback").click()
+    page.locator(".jp-DirListing-item").get_by_text(f"{LAB}.html").dblclick()
+    feedback = page.frame_locator(".jp-HTMLViewer iframe")
+    expect(feedback.locator("#marks")).to_contain_text("This is specificity")
+    expect(feedback.locator("body")).to_contain_text(COMMENT)
+    picture(page, "feedback")
+    plots = feedback.locator("#notebook img")
+    assert plots.count() >= 2
+    assert all(plot.bounding_box()["height"] > 200 for plot in plots.all())
+    fraction = feedback.locator("math mfrac").first
+    top, bottom = (part.bounding_box()["y"] for part in fraction.locator("> *").all())
+    assert top < bottom
+    fraction.scroll_into_view_if_needed()
+    picture(page, "formulas")
+    plots.first.scroll_into_view_if_needed()
+    picture(page, "plots")
+
+
+def test_no_page_called_out(tabs):
+    assert all(tab.requests for tab in tabs.values())
+    assert [address for tab in tabs.values() for address in tab.remote] == []
