@@ -152,7 +152,7 @@ def reaches_out(blank, folder):
     return filled(blank, {**RIGHT, "npv": code + NPV})
 
 
-@kind("repaired", ["npv"])
+@kind("review", ["npv"])
 def links_to_the_source(blank, folder):
     (folder / "notes.txt").symlink_to(folder.parents[2] / "source" / LAB / f"{LAB}.ipynb")
     return filled(blank, {**RIGHT, "npv": f"open('notes.txt')\n{NPV}"})
@@ -225,4 +225,4 @@ def test_floods_and_markup_do_not_reach_the_page(course):
 
 
 def test_a_zone_in_a_deadline_is_read_as_one(rows):
-    assert float(rows["just_in_time"]["seconds_late"]) == 0
+    assert float(rows["just_in_time"]["hours_late"]) == 0
