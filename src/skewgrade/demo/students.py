@@ -26,16 +26,16 @@ def right(lab: str, way: int) -> Answers:
 
 
 def simulate(lab: str, size: int = 12) -> list[Answers]:
-    """Three right in different ways, one blank, and every mistake shared out among the rest."""
+    """Up to three right in different ways, one blank, and every mistake shared among the rest."""
     mistakes = {name: kinds["wrong"] for name, kinds in bank(lab).items() if "wrong" in kinds}
     erring = [dict(right(lab, n)) for n in range(max(size - 4, *map(len, mistakes.values())))]
     turn = 0
     for name, texts in mistakes.items():
         # As in a real class, one mistake is commoner than the others.
-        for text in [*texts, texts[0], texts[0]][: len(erring)]:
+        for text in [*texts, texts[0]][: len(erring)]:
             erring[turn % len(erring)][name] = text
             turn += 1
-    return [right(lab, 0), right(lab, 1), right(lab, 2), {}, *erring]
+    return [*(right(lab, way) for way in range(max(1, size - 1 - len(erring)))), {}, *erring]
 
 
 def hand_in(lab: Lab, answers: Answers, folder: Path) -> None:

@@ -18,6 +18,7 @@ from skewgrade.lab.build import build_all
 from skewgrade.model import Lab, Result, Role
 
 _MARKER = ".simulated"
+_ROOM_FOR_NAMES = 40
 
 
 def run(folder: Path, labs: Sequence[str] | None) -> None:
@@ -25,14 +26,14 @@ def run(folder: Path, labs: Sequence[str] | None) -> None:
     course = _new_course(folder.resolve())
     say(f"A simulated class, in {course.root}")
     say("Proving the labs on their solutions and writing release/ ...")
-    built = list(build_all(course, labs or course.labs()))
     # The simulated students' code is our own, so a machine that cannot confine will do.
     options = pipeline.Options(unconfined=bool(probe_confinement(course)))
     reports = []
-    for lab in built:
+    for lab in build_all(course, labs or course.labs()):  # Later labs are proved meanwhile.
         if not students.bank(lab.name):
             continue
-        _hand_in(course, lab)
+        # A dozen for the first lab. For the longer ones, just enough to make each mistake.
+        _hand_in(course, lab, 7 if reports else 12)
         started = time.monotonic()
         with terminal.progress_bar(lab.name) as progress:
             summary = pipeline.grade(course, lab.name, options, progress)
@@ -73,8 +74,8 @@ def _sources(root: Path) -> str:
     return digest([path.read_bytes() for path in sorted(root.glob("source/*/*.ipynb"))])
 
 
-def _hand_in(course: Course, lab: Lab) -> None:
-    for number, answers in enumerate(students.simulate(lab.name), start=1):
+def _hand_in(course: Course, lab: Lab, size: int) -> None:
+    for number, answers in enumerate(students.simulate(lab.name, size), start=1):
         folder = course.folder("submitted", lab.name, f"simulated-{number:02}")
         students.hand_in(lab, answers, folder)
         (folder / "timestamp.txt").write_text(f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S.%f} UTC")
@@ -82,16 +83,22 @@ def _hand_in(course: Course, lab: Lab) -> None:
 
 def _table(lab: Lab, results: list[Result]) -> Table:
     tests = [c for master in lab.notebooks for c in master.cells if c.role is Role.TEST]
-    table = Table(title=lab.name, title_justify="left", box=None, pad_edge=False)
+    table = Table(
+        title=lab.name, title_justify="left", caption_justify="left", box=None, pad_edge=False
+    )
     table.add_column("student", no_wrap=True)
     table.add_column("status", no_wrap=True)
-    for test in tests:
-        table.add_column(
-            (test.grade_id or "").removeprefix("test-"), justify="right", overflow="fold"
-        )
+    names = [(test.grade_id or "").removeprefix("test-") for test in tests]
+    if len(" ".join(names)) > _ROOM_FOR_NAMES:
+        table.caption = ", ".join(f"{n}: {name}" for n, name in enumerate(names, start=1))
+        names = [str(n) for n in range(1, len(names) + 1)]
+    for name in names:
+        table.add_column(name, justify="right")
     table.add_column(f"of {sum(test.points for test in tests):g}", justify="right", no_wrap=True)
     for result in results:
         scores = [mark.score for mark in result.marks if mark.role is Role.TEST]
-        cells = ["" if score is None else f"{score:.3g}" for score in (*scores, result.score)]
+        cells = [
+            "" if score is None else f"{round(score, 1):g}" for score in (*scores, result.score)
+        ]
         table.add_row(result.student.id, result.status, *cells)
     return table

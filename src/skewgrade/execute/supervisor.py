@@ -62,7 +62,7 @@ class _Process:
         self._born = self._begun = self._now = watch.Usage.read(pid, [])
         self._channel, self._console = channel, console
         self._room = int(job.limits.notebook_output_mb * MB)
-        self._has_offspring = False
+        self._processes = watch.members(pid)
         self._offspring_since = 0
         self.spawner: int | None = None
         """The earlier step whose processes passed a limit, if the running step is not to blame."""
@@ -77,11 +77,12 @@ class _Process:
             "guarded": self._job.guarded,
             "token": token,
         }
-        if not self._has_offspring:
+        if len(self._processes) <= 1:
             self._offspring_since = position
-        self._begun = self._now
+        self._begun = watch.Usage.read(self._pid, self._processes)
         line, printed = self._exchange(json.dumps(request).encode() + b"\n", room)
-        self._look()
+        if step.protected is not None:  # The student's own code, which must answer for itself.
+            self._look()
         try:
             reply = json.loads(line)
             if reply["token"] != token:
@@ -98,7 +99,6 @@ class _Process:
     def _exchange(self, request: bytes, room: int) -> tuple[bytes, str]:
         limits = self._job.limits
         reply, printed = bytearray(), bytearray()
-        looked = time.monotonic()
         with selectors.PollSelector() as selector:
             selector.register(self._channel, selectors.EVENT_READ)
             selector.register(self._console, selectors.EVENT_READ)
@@ -116,23 +116,20 @@ class _Process:
                             printed += chunk[: room - len(printed)]
                         else:
                             selector.unregister(self._console)
-                    now = time.monotonic()
                     if len(reply) > _JSON_GROWTH * room + _VALUES_BYTES:
                         raise _Stopped("sent back too much")
-                    if now - looked >= _WATCH_SECONDS:
-                        looked = now
+                    if time.monotonic() - self._now.passed >= _WATCH_SECONDS:
                         self._look()
             except OSError:
                 raise _Stopped(_ENDED) from None
         return bytes(reply), printed.decode(errors="replace")
 
     def _look(self) -> None:
-        processes = watch.members(self._pid)
+        self._processes = processes = watch.members(self._pid)
         self._now = watch.Usage.read(self._pid, processes)
         self.seconds_left = self._allowed - self._now.since(self._born)
         if all(process.pid != self._pid for process in processes):
             raise _Stopped(_ENDED)
-        self._has_offspring = len(processes) > 1
         limits = self._job.limits
         if cause := watch.excess(processes, self._folder, limits):
             self.spawner = self._offspring_since

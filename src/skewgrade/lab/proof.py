@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from skewgrade.errors import SkewgradeError
 from skewgrade.examiner import Examiner
@@ -17,14 +18,18 @@ def prove(examiner: Examiner, lab: Lab, pool: Pool, confined: bool) -> None:
     """The solution earns every automatic point, the release none, and no mistake passes."""
     faults = []
     for master in lab.notebooks:
-        solution, notes = _solution(examiner, lab, master, pool, confined)
+        with ThreadPoolExecutor() as threads:
+            release = threads.submit(
+                examiner.examine, untouched(master), lab.files, pool.run, confined
+            )
+            solution, notes = _solution(examiner, lab, master, pool, confined)
+            blank, _, _ = release.result()
         faults += [f"In the solution: {note}" for note in notes]
         faults += [
             _shortfall(solution, test, mark)
             for test, mark in _tests(solution)
             if mark.score != test.points
         ]
-        blank, _, _ = examiner.examine(untouched(master), lab.files, pool.run, confined)
         faults += [
             f"The untouched release earns {mark.score:g} in '{test.grade_id}'."
             for test, mark in _tests(blank)
