@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -31,7 +32,10 @@ class Examiner:
         self._store = Store(course.state / "runs" / lab.name)
         self._key_file = course.state / "keys" / f"{lab.name}.json"
         self._key_stamp = digest(lab.digest, versions.installed())
-        self.keys = (None if force else self._stored_keys()) or self._record_keys()
+        with ThreadPoolExecutor() as threads:
+            rehearsals = threads.submit(self._rehearse, reuse=not force)
+            self.keys = (None if force else self._stored_keys()) or self._record_keys()
+            self._rehearsals = rehearsals.result()
 
     @property
     def executed(self) -> int:
@@ -49,7 +53,8 @@ class Examiner:
         planner, key = self._planners[work.master.name], self.keys[work.master.name]
 
         def execute(plan: Plan) -> Run:
-            run = partial(runner, plan.job, key.libraries, confined)
+            job = plan.with_rehearsal(self._rehearsals.get(work.master.name, {}))
+            run = partial(runner, job, key.libraries, confined)
             return plan.read(self._store.get(plan.job, confined, run, reuse))
 
         plan = planner.student(work, files)
@@ -77,6 +82,15 @@ class Examiner:
         ]
         outputs = {cell_id: cell.outputs for cell_id, cell in shown.items()}
         return GradedWork(work, outputs, marks), Status.REVIEW if doubts else status, notes + doubts
+
+    def _rehearse(self, reuse: bool) -> dict[str, Run]:
+        """By notebook. Only the instructor's code runs, so it needs no confinement."""
+        runs = {}
+        for name, planner in self._planners.items():
+            if plan := planner.rehearsal():
+                run = partial(self._pool.run, plan.job, ("weka", "weka.classifiers"), False)
+                runs[name] = plan.read(self._store.get(plan.job, False, run, reuse))
+        return runs
 
     def _stored_keys(self) -> dict[str, Key] | None:
         try:

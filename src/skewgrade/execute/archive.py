@@ -1,6 +1,6 @@
 """An archive of Weka's classes, ready linked, which takes a third off each JVM's start.
 
-It is made once for each installation, by running this module as a rehearsal. It holds classes
+It is made once for each installation, by running this module. It holds classes
 alone, and no result. If it cannot be made, or Java finds that it does not fit, Java starts without.
 """
 
@@ -23,18 +23,20 @@ _ARCHIVES_KEPT = 4
 
 def java_options(cache: Path, environment: Mapping[str, str]) -> str:
     tuning = _TUNING if sys.platform == "linux" else ()
-    archive = cache / f"weka-{digest(versions.java(), tuning)[:16]}.aot"
+    archive = (
+        cache / f"weka-{digest(versions.java(), tuning, Path(__file__).read_bytes())[:16]}.aot"
+    )
     with FileLock(cache / "weka.lock"):
         if not archive.exists():
             partial = archive.with_suffix(".partial")
             options = shlex.join([*tuning, f"-XX:AOTCacheOutput={partial}"])
-            rehearsal = subprocess.run(
+            training = subprocess.run(
                 [sys.executable, "-P", "-m", __name__],
                 env={**environment, "SKEWLAB_JAVA_OPTIONS": options},
                 capture_output=True,
                 check=False,
             )
-            if rehearsal.returncode or not partial.exists():
+            if training.returncode or not partial.exists():
                 return shlex.join(tuning)
             partial.replace(archive)
             for old in sorted(cache.glob("weka-*.aot"), key=os.path.getmtime)[:-_ARCHIVES_KEPT]:
@@ -42,23 +44,28 @@ def java_options(cache: Path, environment: Mapping[str, str]) -> str:
     return shlex.join([*tuning, f"-XX:AOTCache={archive}"])
 
 
-def _rehearse() -> None:
+def _train() -> None:
     from weka.classifiers import Classifier, Evaluation
     from weka.core.classes import Random
     from weka.core.dataset import Instances
 
     import skewlab
+    from skewgrade.execute.replay import Replay
 
+    replay = Replay()
     data = skewlab.load_data()
     data.summary(data)
     few = Instances.copy_instances(data, 1000, 400)
     for name in ("trees.J48", "rules.ZeroR", "functions.Logistic", "meta.FilteredClassifier"):
-        evaluation = Evaluation(few)
-        evaluation.crossvalidate_model(Classifier(f"weka.classifiers.{name}"), few, 2, Random(0))
+        kept: dict[str, str] = {}
+        for _ in ("computed", "replayed"):
+            evaluation, classifier = Evaluation(few), Classifier(f"weka.classifiers.{name}")
+            with replay.given_cell(kept, keep=True) as kept:
+                evaluation.crossvalidate_model(classifier, few, 2, Random(0))
         evaluation.area_under_prc(1)
         evaluation.summary()
         skewlab.labels_and_scores(evaluation)
 
 
 if __name__ == "__main__":
-    _rehearse()
+    _train()

@@ -15,6 +15,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from skewgrade.execute import asserts
 from skewgrade.execute.job import Kind, Step
+from skewgrade.execute.replay import Replay
 from skewgrade.execute.shell import (
     Shell,
     Stream,
@@ -54,6 +55,7 @@ class Session:
         self._names: dict[str, Any] = shell.user_ns
         # Tests bypass the shell, which a student's cell can tell to skip or rewrite code.
         self._to_python = TransformerManager().transform_cell
+        self._replay = Replay()
         self._tools = asserts.Tools()
         self._reference_modules: set[str] = set()
 
@@ -65,9 +67,14 @@ class Session:
         self._tools.restore()
         if step.kind == Kind.LIBRARIES:
             return {"values": self._libraries()}
-        reply = self._cell(step) if step.kind == Kind.CELL else self._test(step)
+        is_given = step.kind in (Kind.CELL, Kind.REHEARSE)
+        reply = self._given(step) if is_given else self._test(step)
         self._tools.keep(before, self._names)
         return reply
+
+    def _given(self, step: Step) -> Json:
+        with self._replay.given_cell(step.rehearsed, keep=step.kind == Kind.REHEARSE) as kept:
+            return {**self._cell(step), "values": [kept] if kept else []}
 
     def _cell(self, step: Step) -> Json:
         result = self._shell.run_cell(step.code, store_history=False)

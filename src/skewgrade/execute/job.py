@@ -1,7 +1,7 @@
 """What a process is asked to run. A job names no student, so that identical work is one job."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from skewgrade.model import CellRun, Limits, Settings
@@ -10,6 +10,8 @@ from skewgrade.model import CellRun, Limits, Settings
 class Kind(StrEnum):
     CELL = "cell"
     """Run `code` as Jupyter would."""
+    REHEARSE = "rehearse"
+    """Run a given cell, and send back its cross-validations for `replay`."""
     PROBE = "probe"
     """Run a test's visible `code`, then send back the value of each of `probes`."""
     ASSERT = "assert"
@@ -31,6 +33,8 @@ class Step:
     """For a student's cell, the lab's names that it has no call to rebind."""
     asked: tuple[str, ...] = ()
     """For plain asserts, the names in the test that students are asked to define."""
+    rehearsed: Mapping[str, str] = field(default_factory=dict)
+    """For a given cell, what its rehearsal sent back. It saves time, and changes no result."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from skewgrade.execute.job import Job, Kind, Outcome, Step
 from skewgrade.execute.names import bound
 from skewgrade.lab.hidden import parse
-from skewgrade.model import Lab, Limits, Master, MasterCell, Role, Run, Work, WorkCell
+from skewgrade.model import CellRun, Lab, Limits, Master, MasterCell, Role, Run, Work, WorkCell
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,15 @@ class Plan:
     job: Job
     cell_ids: tuple[str, ...]
     """The cell that each step came from."""
+
+    def with_rehearsal(self, rehearsal: Run) -> Job:
+        steps = [
+            replace(step, rehearsed=rehearsal[cell_id].values[0])
+            if step.kind is Kind.CELL and rehearsal.get(cell_id, CellRun()).values
+            else step
+            for cell_id, step in zip(self.cell_ids, self.job.steps, strict=True)
+        ]
+        return replace(self.job, steps=tuple(steps))
 
     def read(self, outcome: Outcome) -> Run:
         ids = {str(position): cell_id for position, cell_id in enumerate(self.cell_ids)}
@@ -48,6 +57,20 @@ class Planner:
         }
         job = Job(tuple(steps.values()), files, self._lab.settings, self._limits)
         return Plan(job, tuple(steps))
+
+    def rehearsal(self) -> Plan | None:
+        """The untouched release without its tests, if its given cells cross-validate."""
+        cells = tuple(
+            c for c in untouched(self._master).cells if c.master and c.master.role is not Role.TEST
+        )
+        if not any("crossvalidate_model" in c.source for c in cells if c.cell_type == "code"):
+            return None
+        plan = self.student(Work(self._master, cells), self._lab.files)
+        steps = [
+            replace(step, kind=Kind.REHEARSE) if step.protected is None else step
+            for step in plan.job.steps
+        ]
+        return replace(plan, job=replace(plan.job, steps=tuple(steps)))
 
     def recording(self) -> Plan:
         """The solution, with its hidden regions run in full."""
