@@ -49,10 +49,10 @@ def free_ports():
 
 
 @contextmanager
-def installed():
+def installed(*extra):
     """A skewgrade of its own, so that setup never has cause to change the checkout's mode."""
     with tempfile.TemporaryDirectory(prefix="skew-install-") as folder:
-        _, recipe = environment.recipes(interpreter.own(), [])
+        _, recipe = environment.recipes(interpreter.own(), list(extra))
         target = Path(folder, "venv")
         environment.build(recipe, target, 0o755)
         yield target

@@ -31,8 +31,9 @@ def setup(
         Names, _option("--with", "PACKAGE", "Add a package that is installed beside skewgrade.")
     ] = None,
     drop: Annotated[
-        Names, _option("--drop", "NAME", "Take away an instructor, assistant or package.")
+        Names, _option("--drop", "NAME", "Shut a person out, or take away a package.")
     ] = None,
+    returning: Annotated[Names, _option("--readmit", "ID", "Let a student in again.")] = None,
     renew: Annotated[Names, _option("--new-password", "ID", "Replace a password.")] = None,
     protect: Annotated[
         bool,
@@ -91,6 +92,7 @@ def setup(
         "instructors": instructors,
         "assistants": assistants,
         "packages": packages,
+        "returning": returning,
         "address": address,
         "port": port,
         "behind_proxy": behind_proxy,
@@ -127,7 +129,7 @@ def setup(
         print("Add students with `skewgrade roster FILE`, then run setup again.")
     if planned.before is None:
         print(f"Start it with `skewgrade hub start`, or `systemctl enable --now {hub.unit}`.")
-    elif planned.before.options != hub.options or any(step.needs_restart for step in to_do):
+    elif planned.needs_restart or any(step.needs_restart for step in to_do):
         print("If it is running, restart it for the changes to take effect.")
 
 

@@ -88,7 +88,8 @@ def _lab(hub: Hub, folder: Path, pages: list[str], panels: list[str]) -> dict[Pa
     """JupyterLab without these parts of nbgrader, and without what calls out or idles in memory."""
     idle = hub.options.idle_seconds
     extensions = [f"nbgrader.server_extensions.{name}" for name in pages]
-    extensions += ["jupyter_lsp", "notebook"]
+    # The last comes with the `ai` extra. %%ai does not need it, and it doubles a server's memory.
+    extensions += ["jupyter_lsp", "notebook", "jupyter_ai_litellm"]
     plugins = [f"@jupyter/nbgrader:{name.replace('_', '-')}" for name in pages + panels]
     plugins += ["@jupyterlab/apputils-extension:announcements", "@jupyter-notebook/lab-extension"]
     plugins += ["@jupyterlab/extensionmanager-extension"]

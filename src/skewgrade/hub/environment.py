@@ -58,7 +58,6 @@ def recipes(python: interpreter.Python, extra: list[str]) -> tuple[Recipe, Recip
     information = next(name for name in skewlab if name.endswith(".dist-info/METADATA"))
     asked = email.message_from_bytes(skewlab[information]).get_all("Requires-Dist", [])
     shared = [*asked, "jupyterhub", "jupyterlab", "nbgrader", *extra]
-    shared += filter(packages.is_installed, ["jupyter-ai-magic-commands"])
 
     grader = metadata.distribution("skewgrade")
     own = {name: content for name, content in skewlab.items() if name.startswith("skewlab/")}

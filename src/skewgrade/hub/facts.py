@@ -54,8 +54,11 @@ def read(root: Path, hub: Hub | None) -> Facts:
     account = accounts.find(hub.grader) if hub else None
     if hub is None or account is None or root.stat().st_uid != account.pw_uid:
         return of_course(Course.open(root))
+    python = hub.staff_environment / "bin" / "python"
+    if not python.exists():  # Setup is about to build it again.
+        return of_course(Course.open(root))
     printed = run(
-        *(hub.staff_environment / "bin" / "python", "-I", "-m", __spec__.name),
+        *(python, "-I", "-m", __spec__.name),
         cwd=root,
         env=hub.grader_variables(),
         user=account.pw_uid,

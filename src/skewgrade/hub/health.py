@@ -33,7 +33,7 @@ def examine(course: Course) -> Iterator[tuple[str, str, str]]:
     found = facts.of_course(course)
     active = {login: person for login, person in hub.people.items() if person.active}
     ready = {login for login, one in active.items() if accounts.is_ours(hub.folder, one.account)}
-    wanted = {name.lower() for name in [*found.students, *hub.options.staff]}
+    wanted = {name.lower() for name in hub.options.admitted(found.students)}
     faults = [f"{login} has no account" for login in sorted(wanted - ready)]
     faults += [f"{login} has left but can log in" for login in sorted(ready - wanted)]
     yield "Hub accounts", _few(faults), SETUP

@@ -23,6 +23,8 @@ class Options:
 
     instructors: list[str] = field(default_factory=list)
     assistants: list[str] = field(default_factory=list)
+    shut_out: list[str] = field(default_factory=list)
+    """The logins of students who may not come in, though the gradebook keeps their marks."""
     address: str = "127.0.0.1"
     port: int = 8000
     """The three ports after it are used too, on loopback."""
@@ -40,6 +42,9 @@ class Options:
     @property
     def staff(self) -> list[str]:
         return [*self.instructors, *self.assistants]
+
+    def admitted(self, roster: list[str]) -> list[str]:
+        return [*self.staff, *(each for each in roster if each.lower() not in self.shut_out)]
 
     @property
     def idle_seconds(self) -> int:
@@ -60,6 +65,7 @@ class Person:
     id: str
     """As the roster spells it."""
     account: str
+    is_staff: bool = False
     active: bool = True
     """False once they have left. Their account is then locked, and their files are kept."""
 
@@ -116,8 +122,7 @@ class Hub:
 
     @property
     def students(self) -> list[Person]:
-        staff = {name.lower() for name in self.options.staff}
-        return [person for login, person in self.people.items() if login not in staff]
+        return [person for person in self.people.values() if not person.is_staff]
 
     def home(self, account: str) -> Path:
         return self.folder / "home" / account

@@ -37,7 +37,7 @@ def needed(requirements: Iterable[str]) -> Packages:
         if not is_installed(each.name):
             raise SkewgradeError(
                 f"The hub needs {each.name}, which is not installed beside skewgrade. Install it "
-                "there with pip (skewgrade's `hub` extra brings JupyterHub), then run setup again."
+                "there, by name or through skewgrade's `hub` or `ai` extra, then run setup again."
             )
     found: Packages = {}
     seen = set()

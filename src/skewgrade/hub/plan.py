@@ -18,6 +18,14 @@ class Plan:
     exposed: list[Path]
     """What students could read, and setup did not make."""
 
+    @property
+    def needs_restart(self) -> bool:
+        """A running hub follows the roster, but reads the other options only as it starts."""
+        if self.before is None:
+            return False
+        roster_aside = dataclasses.replace(self.hub.options, shut_out=self.before.options.shut_out)
+        return roster_aside != self.before.options
+
 
 def make(root: Path, folder: Path | None, given: Mapping[str, Any], leaving: list[str]) -> Plan:
     before = Hub.of(root)
@@ -48,7 +56,7 @@ def make(root: Path, folder: Path | None, given: Mapping[str, Any], leaving: lis
             "exchange of its own. Collect what is in the old one, then remove that line."
         )
 
-    options = choose(before.options if before else Options(), given, leaving)
+    options = choose(before.options if before else Options(), given, leaving, course.students)
     checks.options(options)
     proxy, node = checks.find_proxy((before.proxy, before.node) if before else ("", ""))
     if both := {name.lower() for name in options.staff} & set(map(str.lower, course.students)):
@@ -71,7 +79,7 @@ def make(root: Path, folder: Path | None, given: Mapping[str, Any], leaving: lis
         hub,
         course=root,
         options=options,
-        people=people(hub, [*options.staff, *course.students]),
+        people=people(hub, options, course.students),
         copies=sorted(map(str, copies)),
         proxy=proxy,
         node=node,
@@ -80,30 +88,33 @@ def make(root: Path, folder: Path | None, given: Mapping[str, Any], leaving: lis
     return Plan(before, hub, python, privacy.exposed([*secrets, *copies]))
 
 
-def choose(kept: Options, given: Mapping[str, Any], leaving: list[str]) -> Options:
+def choose(
+    kept: Options, given: Mapping[str, Any], leaving: list[str], roster: list[str]
+) -> Options:
     """Lists grow, so that naming one more assistant never drops the others."""
-    gone = {name.lower() for name in leaving}
-    if unknown := gone - {name.lower() for name in [*kept.staff, *kept.packages]}:
-        raise SkewgradeError(
-            f"--drop {', '.join(sorted(unknown))} names no instructor, assistant or package of "
-            "this hub. A student leaves by leaving the roster."
-        )
     changes = {name: value for name, value in given.items() if value is not None}
+    gone = {name.lower() for name in leaving}
+    back = {name.lower() for name in changes.pop("returning", ())}
+    students = {each.lower() for each in roster}
+    known = students | {name.lower() for name in [*kept.staff, *kept.packages]}
+    if unknown := sorted((gone - known) | (back - students)):
+        raise SkewgradeError(f"This hub has nobody called {', '.join(unknown)}. Check the name.")
     for name in ("instructors", "assistants", "packages"):
         staying = [each for each in getattr(kept, name) if each.lower() not in gone]
         changes[name] = list(dict.fromkeys([*staying, *changes.get(name, ())]))
+    changes["shut_out"] = sorted(({*kept.shut_out} | (gone & students)) - back)
     return dataclasses.replace(kept, **changes)
 
 
-def people(hub: Hub, ids: list[str]) -> dict[str, Person]:
+def people(hub: Hub, options: Options, roster: list[str]) -> dict[str, Person]:
     """Everybody who has or needs an account. Nobody's account ever passes to another."""
     found = {login: dataclasses.replace(one, active=False) for login, one in hub.people.items()}
     taken = {hub.grader, *(person.account for person in found.values())}
-    for login, each in accounts.logins(ids).items():
+    for login, each in accounts.logins(options.admitted(roster)).items():
         if login in found:
             name = found[login].account
         else:
             name = accounts.choose_name(hub.folder, hub.course_id, login, taken)
-        found[login] = Person(each, name)
+        found[login] = Person(each, name, is_staff=each in options.staff)
         taken.add(name)
     return found

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 from pathlib import Path
 from typing import NoReturn
@@ -42,6 +43,8 @@ def start(hub: Hub) -> NoReturn:
     os.chdir(hub.private)
     # Formgrader inherits this, and students must be able to read the feedback that it releases.
     os.umask(0o022)
+    # A shell starts a background job deaf to this, and it is how the hub stops its services.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     program = str(hub.staff_environment / "bin" / "jupyterhub")
     variables = {"PATH": search_path(hub.staff_environment), "LANG": "C.UTF-8"}

@@ -49,7 +49,8 @@ def _environments(hub: Hub, python: interpreter.Python) -> Iterator[Step]:
     if python.path.is_relative_to(hub.python_copy) and interpreter.describe(python.path) != python:
         description = f"Copy Python {python.version} to {hub.python_copy}, for students to run"
         yield Step(description, partial(interpreter.copy, python), needs_restart=True)
-    students, staff = environment.recipes(python, hub.options.packages)
+    prompts = ["jupyter-ai-magic-commands"] if hub.options.ai_model else []
+    students, staff = environment.recipes(python, [*hub.options.packages, *prompts])
     stale = not hub.config.exists()
     for whose, recipe, folder, mode in (
         ("students'", students, hub.student_environment, 0o755),

@@ -6,7 +6,8 @@ import pytest
 @pytest.fixture(scope="session")
 def install():
     import hubs
+    from skewgrade.hub import packages
 
     assert os.geteuid() == 0, "The hub's tests make Unix accounts. Run `make test-hub` as root."
-    with hubs.installed() as folder:
+    with hubs.installed(*filter(packages.is_installed, ["jupyter-ai-magic-commands"])) as folder:
         yield folder

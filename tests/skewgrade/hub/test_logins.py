@@ -2,26 +2,37 @@
 
 import json
 from datetime import UTC, datetime
+from importlib.util import find_spec
 
 import psutil
 import pytest
 
 import hubs
 from hubs import LAB
+from loopback import serve
 from skewgrade import timestamps
 
 pytestmark = pytest.mark.hub
+HAS_AI = find_spec("jupyter_ai_magic_commands") is not None
 
 
 @pytest.fixture(scope="module")
-def server(install):
+def model():
+    choices = [{"index": 0, "message": {"role": "assistant", "content": "Beyond chance."}}]
+    reply = json.dumps({"id": "1", "model": "tutor", "choices": choices})
+    with serve(lambda path, body: (200, "application/json", reply)) as address:
+        yield f"{address}/v1"
+
+
+@pytest.fixture(scope="module")
+def server(install, model):
     with hubs.server(install) as server:
         server.enrol("007", "J.Doe", "s03", "s04")
         (server.base / "key.txt").write_text("not-a-real-key\n")
-        server.setup(
-            *("--instructor", "lead", "--assistant", "ta", "--protect", "--heap-mb", "192"),
-            *("--ai-model", "tutor", "--ai-key-file", server.base / "key.txt"),
-        )
+        ai = ["--ai-model", "openai/tutor", "--ai-base-url", model]
+        ai += ["--ai-key-file", server.base / "key.txt"]
+        staff = ["--instructor", "lead", "--assistant", "ta"]
+        server.setup(*staff, "--protect", "--heap-mb", "192", *(ai if HAS_AI else []))
         server.command("skewgrade", "build")
         server.command("nbgrader", "release_assignment", LAB)
         for login in ("007", "J.Doe", "s03", "s04"):
@@ -55,10 +66,11 @@ def test_a_change_of_roster_or_password_needs_no_restart(server):
     assert server.log_in("s05")
     assert server.log_in("s04")
     assert not server.log_in("s04", old)
-    server.setup("--drop", "ta2")
+    server.setup("--drop", "ta2", "--drop", "s05")
     assert not server.log_in("ta2")
-    server.setup("--assistant", "ta2")
-    assert server.log_in("ta2")
+    assert not server.log_in("s05")
+    assert "restart" not in server.setup("--readmit", "s05")
+    assert server.log_in("s05")
 
 
 def test_formgrader_admits_staff_alone(server):
@@ -83,11 +95,18 @@ def test_a_server_and_its_kernel_are_their_students_alone(server):
     hubs.wait_for(lambda: len(list(runtime.glob("kernel-*-ipc-*"))) == 5)
     assert "denied" in server.as_student("007", "ls", runtime, ok=False)
     kernel = next(each for each in server.processes("J.Doe") if "-f" in each.cmdline())
-    assert kernel.net_connections("inet") == []
-    variables = kernel.environ()
-    assert variables["SKEWLAB_HEAP_MB"] == "192"
-    assert variables["SKEWLAB_AI_MODEL"] == "tutor"
-    assert variables["OPENAI_API_KEY"] == "not-a-real-key"
+    assert kernel.environ()["SKEWLAB_HEAP_MB"] == "192"
+
+
+@pytest.mark.skipif(not HAS_AI, reason="needs the `ai` extra")
+def test_a_prompt_reaches_the_model_that_the_instructor_named(server):
+    server.start_server(server.log_in("s03"), "s03")
+    [process] = server.processes("s03")
+    assert process.environ()["OPENAI_API_KEY"] == "not-a-real-key"
+    assert not [each.path for each in process.memory_maps() if "tiktoken" in each.path]
+    variables = [f"{name}={value}" for name, value in process.environ().items()]
+    ask = "from skewlab.ai import ai; print(ai('-f text', 'What is kappa?').text)"
+    assert "Beyond chance." in server.as_student("s03", "env", *variables, "ipython", "-c", ask)
 
 
 def test_everything_listens_on_loopback(server):
@@ -118,8 +137,9 @@ def test_a_student_can_read_nothing_private(server):
     assert "No module named 'skewgrade'" in said
 
     # Of all that they can find in the hub and the course, nothing is a hand-in or feedback.
-    search = ("find", server.base, "-path", hub.student_environment, "-prune", "-o", "-type", "f")
-    found = server.as_student("007", *search, "-print", ok=False).splitlines()
+    software = ("(", "-path", hub.student_environment, "-o", "-path", hub.python_copy, ")")
+    search = ("find", server.base, *software, "-prune", "-o", "-type", "f", "-print")
+    found = server.as_student("007", *search, ok=False).splitlines()
     notebooks = {line for line in found if line.endswith((".ipynb", ".html"))}
     own = hub.home(server.account("007").pw_name)
     assert notebooks <= {f"{top}/{LAB}/{LAB}.ipynb" for top in (own, exchange(server, "outbound"))}

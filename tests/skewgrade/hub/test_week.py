@@ -192,6 +192,9 @@ def test_a_student_reads_the_hint_the_plots_and_the_formulas(tabs):
     picture(page, "formulas")
     plots.first.scroll_into_view_if_needed()
     picture(page, "plots")
+    feedback.locator("#marks").get_by_role("link", name="npv").click()
+    picture(page, "hint")
+    expect(feedback.locator("#mark-npv, #mark-test-npv")).to_be_in_viewport(timeout=20_000)
 
 
 def test_no_page_called_out(tabs):
