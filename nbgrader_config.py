@@ -14,6 +14,9 @@ c.CourseDirectory.course_id = "skewlab"
 c.Course.seed = 1
 c.Course.folds = 10
 
+# Late work loses nothing unless you say so, for example:
+# c.LatePolicy.percent_per_day = 10
+
 # What one submission may use, for example:
 # c.Limits.cell_seconds = 60
 # c.Limits.memory_mb = 2048
