@@ -2,7 +2,9 @@
 
 import json
 import shutil
+from pathlib import Path
 
+import nbgrader
 import pytest
 from nbformat import v4
 
@@ -124,3 +126,15 @@ def test_failing_a_test_that_the_solution_fails_too_needs_a_look(tmp_path):
     for n in (1, 2):
         hand_in(root, f"s{n}", filled(release(root), {"n": f"n = {n}"}))
     assert [(r.status, r.score) for r in grade(root).results] == [("review", 0), ("graded", 1)]
+
+
+def test_nbgraders_autotests_and_the_instructors_skip_tag_are_honoured(tmp_path):
+    test = hidden("test-n", "### HASHED AUTOTEST n + 1", visible="assert 'slow' not in dir()")
+    skipped = v4.new_code_cell("slow = True", metadata={"tags": ["skip-execution"]})
+    root = make_course(tmp_path, [answer("n", "n = 41"), skipped, test], plain=True)
+    shutil.copy(Path(nbgrader.__file__).parent / "docs/source/user_guide/autotests.yml", root)
+    blank = release(root)
+    for n in (40, 41):
+        hand_in(root, f"s{n}", filled(blank, {"n": f"n = {n}"}))
+    assert [(r.status, r.score) for r in grade(root).results] == [("graded", 0), ("graded", 1)]
+    assert grade(root).graded == 0

@@ -181,3 +181,31 @@ def test_an_interrupt_ends_a_hanging_notebook_too(tmp_path):
     assert grader.wait(timeout=30) != 0
     assert not any(process.is_running() for process in family)
     assert exported(root)["s1"]["score"] == ""
+
+
+ODD_ANSWERS = [
+    "recall = rates = '\\ud800\\x00\\x1b[2J'",
+    "rates = {'\\udfff': 10**5000, 'fpr': '=1+1', None: object()}",
+    "rates = {}; rates['fpr'] = rates",
+    "raise type('\\x1b', (BaseException,), {'__str__': lambda self: 1 / 0})()",
+    "raise ExceptionGroup('\\ud800', [ValueError()])",
+    "print('\\ud800'); display({'image/png': 7, 'text/html': [None], 3: float('nan')}, raw=True)",
+    "import sys; sys.stdout = sys.stderr = None; sys.modules.clear()",
+    "import sys; sys.setrecursionlimit(30)",
+    "globals().clear()",
+    "(" * 5000,
+]
+
+
+def test_no_submission_stops_the_batch_or_what_follows_it(tmp_path):
+    root = make_course(tmp_path)
+    blank = release(root)
+    for n, code in enumerate(ODD_ANSWERS):
+        hand_in(root, f"odd{n}", filled(blank, {"recall": code, "rates": code}))
+    for name in ("right", "<b>=1+1 \x1b", os.fsdecode(b"caf\xe9")):
+        folder = hand_in(root, name, filled(blank))
+        (folder / os.fsdecode(b"\xff.txt")).write_text("A name that is not text.")
+    skewgrade(root, "grade", "small")
+    skewgrade(root, "report", "small")
+    rows = exported(root)
+    assert sorted(row["score"] for row in rows.values()) == ["0"] * len(ODD_ANSWERS) + ["5"] * 3

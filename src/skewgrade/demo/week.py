@@ -28,7 +28,7 @@ def run(folder: Path, labs: Sequence[str] | None) -> None:
     say("Proving the labs on their solutions and writing release/ ...")
     # The simulated students' code is our own, so a machine that cannot confine will do.
     options = pipeline.Options(unconfined=bool(probe_confinement(course)))
-    reports = []
+    reports: list[Path] = []
     for lab in build_all(course, labs or course.labs()):  # Later labs are proved meanwhile.
         if not students.bank(lab.name):
             continue

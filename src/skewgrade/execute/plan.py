@@ -54,6 +54,7 @@ class Planner:
             cell.id: self._step(cell, hidden)
             for cell in work.cells
             if cell.cell_type == "code" and (cell.source.strip() or cell.master)
+            if not (cell.master and cell.master.role is Role.GIVEN and _is_skipped(cell.master))
         }
         job = Job(tuple(steps.values()), files, self._lab.settings, self._limits)
         return Plan(job, tuple(steps))
@@ -117,6 +118,11 @@ def untouched(master: Master) -> Work:
 
 def _work(cell: MasterCell, source: str) -> WorkCell:
     return WorkCell(cell.id, cell.cell_type, source, cell)
+
+
+def _is_skipped(cell: MasterCell) -> bool:
+    """By the instructor's own tag. No tag of a student's reaches this far."""
+    return "skip-execution" in cell.metadata.get("tags", ())
 
 
 def _bound(source: str) -> set[str]:

@@ -1,14 +1,17 @@
 """The one folder that a notebook's process may write to."""
 
+import errno
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 WORK = "work"
 """The process's current folder. The scratch folder around it is its home."""
+# The lab's files come first, so they win over a student's file or folder that is in their way.
+_BAD_NAME = (errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENAMETOOLONG)
 
 
 @contextmanager
@@ -18,10 +21,12 @@ def prepared(root: Path, files: Mapping[str, bytes]) -> Iterator[Path]:
         (folder / WORK).mkdir()
         for name, content in files.items():
             path = folder / WORK / name
-            # The lab's files come first, and win over a student's folder or file in their way.
-            with suppress(FileExistsError, IsADirectoryError, NotADirectoryError):
+            try:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
+            except OSError as error:
+                if error.errno not in _BAD_NAME:
+                    raise
         yield folder
     finally:
         remove(folder)

@@ -61,6 +61,7 @@ class _Process:
         self.seconds_left = self._allowed = seconds_left
         self._born = self._begun = self._now = watch.Usage.read(pid, [])
         self._channel, self._console = channel, console
+        self._given = sum(map(len, job.files.values()))
         self._room = int(job.limits.notebook_output_mb * MB)
         self._processes = watch.members(pid)
         self._offspring_since = 0
@@ -88,7 +89,7 @@ class _Process:
             if reply["token"] != token:
                 raise ValueError
             result = _cell_run(reply, room, self._job.limits)
-        except (ValueError, TypeError, LookupError, RecursionError):
+        except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
             raise _Stopped("interfered with the grader") from None
         if printed and not step.probes:  # By Java or a subprocess.
             stream = {"output_type": "stream", "name": "stdout", "text": printed}
@@ -131,7 +132,7 @@ class _Process:
         if all(process.pid != self._pid for process in processes):
             raise _Stopped(_ENDED)
         limits = self._job.limits
-        if cause := watch.excess(processes, self._folder, limits):
+        if cause := watch.excess(processes, self._folder, self._given, limits):
             self.spawner = self._offspring_since
             raise _Stopped(cause)
         if self.seconds_left <= 0:

@@ -58,8 +58,8 @@ def members(group: int) -> list[psutil.Process]:
     return found
 
 
-def excess(processes: list[psutil.Process], folder: Path, limits: Limits) -> str:
-    """The limit that has been passed, worded to follow "it", or nothing."""
+def excess(processes: list[psutil.Process], folder: Path, given: int, limits: Limits) -> str:
+    """The limit passed, worded to follow "it", or nothing. The folder began with `given` bytes."""
     if len(processes) > limits.processes:
         return f"started more than {limits.processes} processes"
     threads = memory = 0
@@ -71,7 +71,7 @@ def excess(processes: list[psutil.Process], folder: Path, limits: Limits) -> str
         return f"started more than {limits.processes * _THREADS_A_PROCESS} threads"
     if memory > limits.memory_mb * MB and _memory_shared_out(processes) > limits.memory_mb * MB:
         return f"used more than {limits.memory_mb} MB of memory"
-    return _disk_excess(processes, folder, limits)
+    return _disk_excess(processes, folder, given, limits)
 
 
 def _memory_shared_out(processes: list[psutil.Process]) -> int:
@@ -84,8 +84,8 @@ def _memory_shared_out(processes: list[psutil.Process]) -> int:
     return total
 
 
-def _disk_excess(processes: list[psutil.Process], folder: Path, limits: Limits) -> str:
-    size = count = 0
+def _disk_excess(processes: list[psutil.Process], folder: Path, given: int, limits: Limits) -> str:
+    size, count = -given, 0
     most_files = 2 * limits.files  # Those handed in, and as many again.
     pending = [(str(folder), -1)]
     while pending:

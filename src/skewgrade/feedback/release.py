@@ -8,6 +8,7 @@ from nbgrader.utils import notebook_hash
 from skewgrade.course import Course
 from skewgrade.feedback import receipt
 from skewgrade.files import write_atomically
+from skewgrade.intake.folder import SECRET
 
 MOST_NAMES = 20
 """Each name costs a copy of the page."""
@@ -31,7 +32,7 @@ class ReleaseFeedback(ExchangeReleaseFeedback):
         if not pages:
             self.log.warning("%s has no feedback yet. Run `skewgrade grade %s`.", student, lab)
             return False
-        secret = receipt.read(folder / receipt.SECRET)
+        secret = receipt.read(folder / SECRET)
         if secret is None:
             self.log.warning(
                 "%s did not hand in through the exchange, so cannot fetch feedback from it. "

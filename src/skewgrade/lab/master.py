@@ -15,7 +15,7 @@ from nbgrader.nbgraderformat import MetadataValidator
 
 from skewgrade.course import Course
 from skewgrade.errors import SkewgradeError
-from skewgrade.files import digest
+from skewgrade.files import digest, write_atomically
 from skewgrade.lab.hidden import find_probes
 from skewgrade.model import Lab, Master, MasterCell, Role, Settings
 
@@ -80,7 +80,15 @@ def _read(course: Course, lab: str, path: Path, settings: Settings) -> Master:
     with utils.chdir(str(course.root)):
         apply(source, "IncludeHeaderFooter")
     if any("AUTOTEST" in cell.source for cell in source.cells if utils.is_grade(cell)):
-        apply(source, "InstantiateTests")
+        # Kept, because this runs a kernel, and salts its hashes anew each time.
+        beside = [*sorted(path.parent.rglob("*")), course.root / "autotests.yml"]
+        contents = [file.read_bytes() for file in beside if file.is_file()]
+        kept = course.state / "autotests" / f"{digest(path.name, contents)}.json"
+        if not kept.exists():
+            with utils.chdir(str(course.root)):
+                apply(source, "InstantiateTests")
+            write_atomically(kept, json.dumps(source).encode())
+        source = nbformat.from_dict(json.loads(kept.read_bytes()))
     MetadataValidator().validate_nb(source)
     _name_cells(source)
     for cell in source.cells:
