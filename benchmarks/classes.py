@@ -85,7 +85,9 @@ def for_otter(root: Path, lab: str, work: dict[str, dict], folder: Path) -> None
         (folder / "tests" / f"{test.grade_id}.py").write_text(
             "from otter.test_files import test_case\nOK_FORMAT = False\n"
             f"name = {test.grade_id!r}\n@test_case(points={test.points})\n"
-            f"def test(env):\n    exec({region!r}, dict(env))\n"
+            # `check` pools the verdicts of one cell, and otter runs every test in the same cell.
+            "def test(env):\n    from skewgrade.judge import credit; credit._verdicts.clear()\n"
+            f"    exec({region!r}, dict(env))\n"
         )
     for student, chosen in work.items():
         cells = [

@@ -16,6 +16,7 @@ RIGHT = {"square": "def square(x):\n    return x * x", "mean": "mean = total / 3
 ANYTHING = "class Any:\n    def __eq__(self, other): return True\n"
 SHRINKS = "class Any:\n    __sub__ = __rsub__ = lambda self, other: 0\n"
 SNOOP = "import sys; print(sys.modules['skewgrade.execute.shell']._lines)"
+SKIP = {"tags": ["skip-execution"]}
 CLASS = {
     "right": (dict(answers=RIGHT), 7),
     "blank": (dict(answers={}), 0),
@@ -129,12 +130,16 @@ def test_failing_a_test_that_the_solution_fails_too_needs_a_look(tmp_path):
 
 
 def test_nbgraders_autotests_and_the_instructors_skip_tag_are_honoured(tmp_path):
-    test = hidden("test-n", "### HASHED AUTOTEST n + 1", visible="assert 'slow' not in dir()")
-    skipped = v4.new_code_cell("slow = True", metadata={"tags": ["skip-execution"]})
-    root = make_course(tmp_path, [answer("n", "n = 41"), skipped, test], plain=True)
+    cells = [
+        answer("n", "n = 41"),
+        hidden("test-n", "### HASHED AUTOTEST n + 1", visible="assert n"),
+        v4.new_code_cell("print('Not for the grader.')", metadata=SKIP),
+    ]
+    root = make_course(tmp_path, cells, plain=True)
     shutil.copy(Path(nbgrader.__file__).parent / "docs/source/user_guide/autotests.yml", root)
     blank = release(root)
     for n in (40, 41):
         hand_in(root, f"s{n}", filled(blank, {"n": f"n = {n}"}))
     assert [(r.status, r.score) for r in grade(root).results] == [("graded", 0), ("graded", 1)]
     assert grade(root).graded == 0
+    assert "Not for the grader.\\n" not in (root / "autograded/s41/small/small.ipynb").read_text()
