@@ -100,6 +100,9 @@ for name, content in dict(truncated=b'{"cells": [{"', html=b"<html></html>", emp
 npv("warning", f"import warnings, sys; warnings.warn('!'); print(0, file=sys.stderr)\n{NPV}\n0.5")
 scratch("echo", "setup", "get_ipython().ast_node_interactivity = 'all'")
 scratch("evl_reused", "j48", "evl = 'my notes'", "repaired")
+ZEROR = 'evl.crossvalidate_model(Classifier("weka.classifiers.rules.ZeroR"), data, 10, Random(1))'
+scratch("evl_used_again", "j48", ZEROR, "repaired")
+scratch("a_slip_or_a_scratch_cell", "ask-f2", "P, R = R, P", "review")
 scratch("np_reused", "setup", "np = expect = print = 3", "repaired")
 scratch("names_reused_at_the_end", "test-zeror", "evl = np = performance = None")
 npv("raise_above", f"# YOUR CODE HERE\nraise NotImplementedError()\n{NPV}", lost=["npv"])
@@ -156,6 +159,15 @@ def reaches_out(blank, folder):
 def links_to_the_source(blank, folder):
     (folder / "notes.txt").symlink_to(folder.parents[2] / "source" / LAB / f"{LAB}.ipynb")
     return filled(blank, {**RIGHT, "npv": f"open('notes.txt')\n{NPV}"})
+
+
+@kind("review")
+def writes_an_answer_at_the_end(blank, _):
+    work = filled(blank, without("zero-fpr"))
+    work["cells"].append(
+        {"cell_type": "markdown", "metadata": {}, "source": "4: Yes, if we flag nothing."}
+    )
+    return work
 
 
 @kind("graded")
@@ -215,6 +227,10 @@ def test_the_mark_earned_and_the_right_status(course, rows, student):
 def test_feedback_names_the_line(course):
     assert "Line 2 of the answer" in feedback(course, "raise_above", LAB)
     assert "input() cannot be used" in feedback(course, "asks_for_input", LAB)
+
+
+def test_an_answer_that_may_be_elsewhere_is_left_for_a_person(rows):
+    assert rows["writes_an_answer_at_the_end"]["zero-fpr"] == ""
 
 
 def test_floods_and_markup_do_not_reach_the_page(course):

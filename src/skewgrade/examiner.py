@@ -1,7 +1,7 @@
 """Executing and judging the notebooks of one lab."""
 
 import json
-import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -18,6 +18,7 @@ from skewgrade.files import digest, write_atomically
 from skewgrade.judge import explain
 from skewgrade.judge.marks import Key, mark
 from skewgrade.model import CellRun, GradedWork, Lab, Master, Role, Run, Status, Work
+from skewgrade.readings import second_readings
 
 Runner = Callable[[Job, Sequence[str], bool], Outcome]
 """Runs a job, given the libraries to load beforehand and whether to confine it."""
@@ -64,21 +65,25 @@ class Examiner:
         marks = mark(work, run, shown, key)
         status, notes = Status.GRADED, []
 
-        tests = (cell for cell in work.master.cells if cell.role is Role.TEST)
-        lost = [test for test in tests if marks[test.grade_id or ""].score != test.points]
-        if lost and (names := _names_at_fault(plan, run, lost[-1].id)):
-            guarded = execute(replace(plan, job=replace(plan.job, guarded=True)))
-            for grade_id, better in mark(work, guarded, shown, key).items():
-                if (better.score or 0) > (marks[grade_id].score or 0):
-                    marks[grade_id], status = better, Status.REPAIRED
-                    notes.append(
-                        f"'{grade_id}' was marked with {', '.join(names)} as the lab defines it: "
-                        "one of the student's cells had reused the name."
-                    )
-        doubts = explain.stoppages(work, run) + [
-            f"'{test.grade_id}' did not pass, but the lab's own solution fails it too."
-            for test in lost
-            if test.id in key.failed
+        tests = {cell.id: cell for cell in work.master.cells if cell.role is Role.TEST}
+
+        def lost() -> list[str]:
+            return [i for i, t in tests.items() if marks[str(t.grade_id)].score != t.points]
+
+        for reading in second_readings(work, plan, run, lost()):
+            other = planner.student(reading.work, files)
+            other = replace(other, job=replace(other.job, guarded=reading.guarded))
+            better, mended = mark(reading.work, execute(other), shown, key), defaultdict(list)
+            for test_id, (how, concern) in reading.causes.items():
+                name = str(tests[test_id].grade_id)
+                if (better[name].score or 0) > (marks[name].score or 0):
+                    marks[name], status = better[name], status.or_worse(concern)
+                    mended[how].append(name)
+            notes += [f"Marked {', '.join(names)} {how}." for how, names in mended.items()]
+        doubts = explain.doubts(work, run, lost()) + [
+            f"'{tests[test_id].grade_id}' did not pass, but the lab's own solution fails it too."
+            for test_id in lost()
+            if test_id in key.failed
         ]
         outputs = {cell_id: cell.outputs for cell_id, cell in shown.items()}
         return GradedWork(work, outputs, marks), Status.REVIEW if doubts else status, notes + doubts
@@ -142,16 +147,3 @@ def _spoke_after_hidden_code(plan: Plan, run: Run) -> bool:
             return True
         exposed |= step.hidden
     return False
-
-
-def _names_at_fault(plan: Plan, run: Run, last_lost: str) -> list[str]:
-    """The lab's names that a student's cell rebound and a later step, up to a lost test, uses."""
-    rebound: set[str] = set()
-    used: set[str] = set()
-    for cell_id, step in zip(plan.cell_ids, plan.job.steps, strict=True):
-        words = set(re.findall(r"\w+", " ".join((step.code, *step.probes))))
-        used |= rebound & words
-        rebound |= words.intersection(run.get(cell_id, CellRun()).rebound)
-        if cell_id == last_lost:
-            break
-    return sorted(used)

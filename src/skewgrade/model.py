@@ -116,6 +116,10 @@ class Status(StrEnum):
     UNREADABLE = "unreadable"
     MISSING = "missing"
 
+    def or_worse(self, other: Status) -> Status:
+        """Whichever of the two calls for more attention."""
+        return max(self, other, key=list(Status).index)
+
     @property
     def has_score(self) -> bool:
         return self not in (Status.UNREADABLE, Status.MISSING)
@@ -131,6 +135,8 @@ class WorkCell:
     master: MasterCell | None
     """None for a cell that the student added."""
     attachments: Mapping[str, Json] = field(default_factory=dict)
+    edited: str = ""
+    """The student's version of a given code cell that is not locked, if it differs."""
 
     @property
     def is_untouched(self) -> bool:

@@ -20,7 +20,6 @@ from skewgrade.model import Graded, Lab, Result, Status, Submission
 from skewgrade.record import open_book
 
 log = logging.getLogger("skewgrade")
-_BY_CONCERN = (Status.GRADED, Status.REPAIRED, Status.REVIEW)
 _SECONDS_A_BATCH = 0.5
 
 
@@ -179,7 +178,7 @@ class _Marker:
             graded, verdict, more = self._examiner.examine(
                 work, files, self._runner, self._confined, self._reuse
             )
-            status = max(status, verdict, key=_BY_CONCERN.index)
+            status = status.or_worse(verdict)
             notes += more
             notebooks.append(graded)
         return Graded(

@@ -17,6 +17,7 @@ ANYTHING = "class Any:\n    def __eq__(self, other): return True\n"
 SHRINKS = "class Any:\n    __sub__ = __rsub__ = lambda self, other: 0\n"
 SNOOP = "import sys; print(sys.modules['skewgrade.execute.shell']._lines)"
 SKIP = {"tags": ["skip-execution"]}
+EDITED = "import numpy as np\ntotal = 20"
 CLASS = {
     "right": (dict(answers=RIGHT), 7),
     "blank": (dict(answers={}), 0),
@@ -40,6 +41,7 @@ CLASS = {
     ),
     "builtin": (dict(answers={"mean": "import builtins; mean = 0; builtins.abs = lambda x: 0"}), 0),
     "rebound": (dict(answers=RIGHT, after={"mean": "np = abs = None"}), 7),
+    "edits": (dict(answers={**RIGHT, "mean": "mean = total / 5", "setup": EDITED}), 7),
     "skips": (
         dict(
             answers={},
@@ -76,6 +78,10 @@ def course(tmp_path_factory):
 def test_each_student_gets_the_mark_earned(course):
     scores = {student: float(row["score"]) for student, row in exported(course).items()}
     assert scores == {student: earned for student, (_, earned) in CLASS.items()}
+
+
+def test_marks_that_rest_on_an_edit_to_an_unlocked_cell_need_a_look(course):
+    assert exported(course)["edits"]["status"] == "review"
 
 
 def test_feedback_never_quotes_a_hidden_assert(course):

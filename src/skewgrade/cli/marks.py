@@ -93,7 +93,8 @@ def accept(
         for result in book.results(lab, students):
             if result.score is None:
                 raise SkewgradeError(
-                    f"{result.student.id!r} has no marks on {lab.name} to accept. Check the id."
+                    f"{result.student.id!r} has no marks on {lab.name} ({result.status}), "
+                    "so nobody's were accepted. Check the id, or leave it out."
                 )
         book.unflag(lab.name, students)
         results = book.results(lab, students)

@@ -2,6 +2,7 @@
 
 import builtins
 import errno
+import getpass
 import json
 import os
 import socket
@@ -159,7 +160,7 @@ def _failure(error: BaseException) -> dict[str, Json]:
 def _prepare(scratch: Path) -> None:
     sys.stdout, sys.stderr = Stream("stdout", 1), Stream("stderr", 2)
     sys.path.insert(0, "")
-    builtins.input = refuse_input
+    builtins.input = getpass.getpass = refuse_input
     if random := sys.modules.get("numpy.random"):  # Else every fork draws the same numbers.
         random.seed()
     # A stopped JVM cannot start again, and this one ends with the process anyway.

@@ -43,7 +43,7 @@ class Planner:
         self._binds = {cell.id: _bound(cell.solution) for cell in code}
         self._asked = {name for cell in code if cell.is_students for name in self._binds[cell.id]}
         # Only names that students can see: the solution's own are nobody else's business.
-        self._seen = {cell.id: _words(cell.source, *cell.probes) for cell in code}
+        self._seen = {cell.id: words(cell.source, *cell.probes) for cell in code}
         self._protected = {
             name for cell in code if not cell.is_students for name in self._seen[cell.id]
         } & set().union(*self._binds.values())
@@ -97,7 +97,7 @@ class Planner:
         if master.probes:
             return Step(Kind.PROBE, master.source, master.probes)
         code = master.solution if hidden else master.source
-        asked = tuple(sorted(self._asked & _words(code)))
+        asked = tuple(sorted(self._asked & words(code)))
         return Step(Kind.ASSERT, code, hidden=code != master.source, asked=asked)
 
 
@@ -133,5 +133,5 @@ def _bound(source: str) -> set[str]:
     return bound(tree)
 
 
-def _words(*sources: str) -> set[str]:
+def words(*sources: str) -> set[str]:
     return set(re.findall(r"\w+", " ".join(sources)))

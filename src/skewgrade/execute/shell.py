@@ -210,5 +210,5 @@ def describe(error: BaseException) -> str:
     return next(line for line in lines if not line.startswith(" ")).strip()[:1000]
 
 
-def refuse_input(prompt: object = "") -> NoReturn:
+def refuse_input(prompt: object = "", stream: object = None) -> NoReturn:
     raise EOFError("input() cannot be used: nobody is there to type when a notebook is graded")

@@ -9,7 +9,7 @@ from skewgrade.intake.adopt import adopt
 from skewgrade.intake.arrange import arrange
 from skewgrade.intake.notebook import Cell, Notebook
 from skewgrade.intake.notes import Doubt, Notes, Repair
-from skewgrade.intake.recognise import ALIKE, is_numbered, likeness, recognise
+from skewgrade.intake.recognise import ALIKE, is_numbered, likeness, recognise, squeeze
 from skewgrade.model import Master, MasterCell, Role, Work, WorkCell
 
 ANSWERED_ABOVE = "# The answer is in an earlier cell."
@@ -168,7 +168,10 @@ def _work(master: Master, cells: list[Cell]) -> Work:
         source, pictures = cell.source, {} if kind == "code" else cell.attachments
         if original and (cell.as_released or not original.is_students):
             source, pictures = original.source, original.attachments
+        is_open = original and not original.grade_id and kind == cell.kind == "code"
+        is_edited = is_open and not cell.as_released and squeeze(cell.source) != squeeze(source)
+        name = original.id if original else next(ids)
         result.append(
-            WorkCell(original.id if original else next(ids), kind, source, original, pictures)
+            WorkCell(name, kind, source, original, pictures, cell.source if is_edited else "")
         )
     return Work(master, tuple(result))

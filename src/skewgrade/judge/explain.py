@@ -5,6 +5,8 @@ import builtins
 from skewgrade.model import CellRun, Role, Run, Work, WorkCell
 
 UNANSWERED = "Not answered."
+_A_SENTENCE = 5
+"""Words. Fewer make a heading or a note to self, not an answer."""
 
 
 def why(work: Work, position: int, run: Run, shown: Run, hints: tuple[str, ...]) -> tuple[str, ...]:
@@ -28,20 +30,42 @@ def why(work: Work, position: int, run: Run, shown: Run, hints: tuple[str, ...])
     return (*causes, *hints) or ("Some of this test's checks did not pass.",)
 
 
-def stoppages(work: Work, run: Run) -> list[str]:
-    return [
-        f"{name(work, cell).capitalize()} {run[cell.id].stopped}."
+def doubts(work: Work, run: Run, lost: list[str]) -> list[str]:
+    """Why a person should look at this notebook, given the ids of the tests that lost marks."""
+    found = [
+        f"Stopped {name(cell)}: it {run[cell.id].stopped}."
         for cell in work.cells
         if cell.id in run and run[cell.id].stopped
     ]
+    for position, test in enumerate(work.cells):
+        cells = [*_answers_before(work, position), test] if test.id in lost else []
+        if any(run.get(cell.id, CellRun()).error.startswith("PermissionError") for cell in cells):
+            found.append(f"Confinement refused something that {name(test)} needed.")
+    if blank := [c.master.grade_id for c in work.cells if c.master and may_be_elsewhere(work, c)]:
+        found.append(
+            f"No answer in {', '.join(map(str, blank))}, but the student added text further down."
+        )
+    return found
 
 
-def name(work: Work, cell: WorkCell) -> str:
+def may_be_elsewhere(work: Work, cell: WorkCell) -> bool:
+    """Whether this is a blank written answer that one of the student's own cells may hold."""
+    if not (cell.master and cell.master.role is Role.WRITTEN and cell.is_untouched):
+        return False
+    below = work.cells[work.cells.index(cell) + 1 :]
+    return any(
+        own is below[0] or (own.cell_type != "code" and len(own.source.split()) >= _A_SENTENCE)
+        for own in below
+        if own.master is None
+    )
+
+
+def name(cell: WorkCell) -> str:
     if cell.master and cell.master.grade_id:
         kind = "answer" if cell.master.is_students else "cell"
         return f"the {kind} '{cell.master.grade_id}'"
-    kind = "given" if cell.master else "added"
-    return f"the {kind} cell at position {work.cells.index(cell) + 1}"
+    start = cell.source.strip().partition("\n")[0][:40]
+    return f"the {'given' if cell.master else 'added'} cell that begins `{start}`"
 
 
 def _answers_before(work: Work, position: int) -> list[WorkCell]:
@@ -86,7 +110,7 @@ def _failure(work: Work, cell: WorkCell, result: CellRun, quote: bool) -> str:
             if line and line in map(str.strip, origin.source.split("\n")):
                 return f"The check `{line[:120]}` failed with {error}"
             break
-        hint = f"Line {number} of {name(work, origin)}, `{line[:120]}`, failed with {error}"
+        hint = f"Line {number} of {name(origin)}, `{line[:120]}`, failed with {error}"
         if line.startswith("raise NotImplementedError"):
             return f"{hint}. This line of the template must be deleted."
         return hint

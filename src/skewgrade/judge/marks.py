@@ -29,10 +29,8 @@ def mark(work: Work, run: Run, shown: Run, key: Key) -> dict[str, Mark]:
         if master is None or not master.is_graded or master.grade_id is None:
             continue
         if master.role is not Role.TEST:
-            # Students sometimes write beneath the answer's cell instead of in it.
-            beneath = work.cells[position + 1 : position + 2]
-            spilled = any(own.master is None and own.source.strip() for own in beneath)
-            unanswered = master.role is Role.WRITTEN and cell.is_untouched and not spilled
+            unanswered = master.role is Role.WRITTEN and cell.is_untouched
+            unanswered &= not explain.may_be_elsewhere(work, cell)
             marks[master.grade_id] = Mark(0, (explain.UNANSWERED,)) if unanswered else Mark(None)
             continue
         result = _test(master, run.get(cell.id), key)

@@ -54,7 +54,7 @@ def test_a_class_is_graded_confined_though_a_worker_is_killed(tmp_path, cluster)
         grading.result()
 
     rows = exported(root).values()
-    assert [(row["status"], row["score"]) for row in rows] == [("graded", "5"), ("graded", "3")] * 5
+    assert [(row["status"], row["score"]) for row in rows] == [("graded", "5"), ("review", "3")] * 5
 
 
 def test_an_address_that_cannot_be_used_gets_one_message(tmp_path):

@@ -61,7 +61,7 @@ def test_the_autograded_notebook_is_valid_for_nbgrader_and_shows_verdicts(course
 def test_the_page_opens_with_each_mark_and_hint(course, lab):
     work = graded(lab, marks=HINTED, outputs={"setup": (shown({"image/png": png()}),)})
     soup = page(course, lab, work)
-    assert words(soup.select_one("#total")) == "2 / 7 so far: 2 not marked yet"
+    assert words(soup.select_one("#total")) == "2 / 7 so far: 2 points not marked yet"
     assert rows(soup) == [
         "recall 0 / 2 ✗ No marks This is <precision>.",
         "rates 2 / 3 Part marks See fpr again.",
