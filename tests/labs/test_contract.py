@@ -88,7 +88,7 @@ def test_each_exercise_declares_two_mistakes(lab, built):
 def test_right_answers_earn_all_and_wrong_ones_do_not(lab, simulated, graded):
     bank = students.bank(lab.name)
     for student, answers in simulated.items():
-        assert graded[student].status == "graded"
+        assert graded[student].status in ("graded", "repaired")  # A wrong answer may reuse a name.
         marks = {mark.grade_id: mark for mark in graded[student].marks}
         for cell in cells(lab, Role.ANSWER):
             mark = marks[f"test-{cell.grade_id}"]

@@ -30,6 +30,7 @@ class Cluster:
     def __init__(self, address: str, course: Course) -> None:
         try:
             from distributed import Client
+            from distributed.comm import get_address_host
         except ImportError:
             raise SkewgradeError(
                 "--scheduler needs Dask. Install skewgrade with its `cluster` extra."
@@ -37,6 +38,7 @@ class Cluster:
         self._address, self._private = address, course.private_folders()
         self._software = _software()
         try:
+            get_address_host(address)  # A client with a misspelt scheme takes long to give up.
             self._client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError, TypeError) as error:
             raise SkewgradeError(f"No Dask scheduler answers at {address}: {error}") from error
