@@ -37,9 +37,9 @@ def grade(root: Path, lab: str) -> tuple[Timed, int]:
     return done, int(re.search(r"ran (\d+) notebook", done.printed)[1])
 
 
-def autograde(root: Path, lab: str, *options: str) -> float:
+def autograde(root: Path, lab: str, **variables: str) -> float:
     steps = ("autograde", "generate_feedback")
-    return sum(timed(root, "nbgrader", step, lab, *options).seconds for step in steps)
+    return sum(timed(root, "nbgrader", step, lab, **variables).seconds for step in steps)
 
 
 def cold(folder: Path, lab: str, size: int) -> tuple[Path, float]:
@@ -71,7 +71,8 @@ def cold(folder: Path, lab: str, size: int) -> tuple[Path, float]:
 
 def lab1(folder: Path, size: int) -> None:
     root, baseline = cold(folder, LAB1, size)
-    otter(folder / "otter", root, min(size, 10))
+    otter(folder / "otter", root, min(size, 5))
+    untuned(folder, min(size, 5))
     source = root / "source" / LAB1 / f"{LAB1}.ipynb"
     changes = {
         "tolerance": ('"    _j48.npv,\\n"', '"    _j48.npv, rtol=0.01,\\n"'),
@@ -87,6 +88,15 @@ def lab1(folder: Path, size: int) -> None:
             done.seconds,
             f"{baseline / done.seconds:.0f}x; {ran} ran",
         )
+
+
+def untuned(folder: Path, size: int) -> None:
+    """What the baseline gains from the Java flags that skewlab gives every student."""
+    work = classes.answers(LAB1, size)
+    defaults = "-XX:TieredStopAtLevel=4 -XX:-UseSerialGC -XX:+UseG1GC -Xms384m -Xmn128m"
+    tuned = autograde(plain(folder / "tuned", LAB1, work), LAB1)
+    slow = autograde(plain(folder / "untuned", LAB1, work), LAB1, SKEWLAB_JAVA_OPTIONS=defaults)
+    row(f"  plain nbgrader, {size} of them, Java untuned", slow, f"{slow / tuned:.2f}x as long")
 
 
 def otter(folder: Path, root: Path, size: int) -> None:
