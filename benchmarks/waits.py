@@ -66,7 +66,6 @@ def commands(folder: Path, size: int) -> None:
     root = folder / "course"
     row("skewgrade build, three labs", timed(root, "skewgrade", "build").seconds)
     row("  again", timed(root, "skewgrade", "build").seconds)
-    row("skewgrade doctor", timed(root, "skewgrade", "doctor").seconds)
     row("skewgrade demo", timed(folder, "skewgrade", "demo").seconds)
 
 
