@@ -30,7 +30,7 @@ class Cluster:
     def __init__(self, address: str, course: Course) -> None:
         try:
             from distributed import Client
-            from distributed.comm import get_address_host
+            from distributed.comm.addressing import get_address_host
         except ImportError:
             raise SkewgradeError(
                 "--scheduler needs Dask. Install skewgrade with its `cluster` extra."
