@@ -127,7 +127,14 @@ def slow_class(root, size=10):
 
 def start(root):
     command = [BIN / "skewgrade", "grade", "small"]
-    return subprocess.Popen(command, cwd=root, stdout=subprocess.DEVNULL, start_new_session=True)
+    return subprocess.Popen(
+        command,
+        cwd=root,
+        stdout=subprocess.DEVNULL,
+        start_new_session=True,
+        # A test run in a shell's background inherits an ignored interrupt, and would pass it on.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
 
 
 @pytest.fixture(scope="module")
