@@ -85,6 +85,11 @@ class Examiner:
             for test_id in lost()
             if test_id in key.failed
         ]
+        doubts += [
+            f"The result of '{name}' is neither a pass nor a mark, so it counts 0 for now."
+            for name in (str(tests[test_id].grade_id) for test_id in lost())
+            if explain.UNCLEAR in marks[name].hints
+        ]
         outputs = {cell_id: cell.outputs for cell_id, cell in shown.items()}
         return GradedWork(work, outputs, marks), Status.REVIEW if doubts else status, notes + doubts
 
@@ -130,9 +135,7 @@ class Examiner:
                 )
         return Key(
             expected={test.id: list(results[test.id].values) for test in tests if test.probes},
-            gives_credit=[
-                t.id for t in tests if not t.probes and results[t.id].values == (t.points,)
-            ],
+            endings={t.id: end for t in tests if not t.probes for end in results[t.id].values},
             failed={t.id: results[t.id].error for t in tests if results[t.id].error},
             libraries=list(run.get(LIBRARIES, CellRun()).values),
         )

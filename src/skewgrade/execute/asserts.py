@@ -7,13 +7,18 @@ import ast
 import builtins
 import inspect
 import sys
+import unittest
 from itertools import chain, islice
 from types import ModuleType
 from typing import Any
 
 from IPython.core.async_helpers import get_asyncio_loop
+from IPython.core.displayhook import DisplayHook
 
 from skewgrade.execute.names import bound
+from skewgrade.files import digest
+from skewgrade.judge.values import plain
+from skewgrade.model import Json
 
 _JUDGES = (
     "builtins math cmath operator unittest numpy numpy.testing numpy.linalg pandas pandas.testing"
@@ -69,7 +74,8 @@ def run(code: str, filename: str, namespace: dict[str, Any], real: dict[str, Any
     tree = ast.fix_missing_locations(_Guard(real.keys() - bound(tree)).visit(tree))
     namespace.update(__real__=real, __vet__=vet)
     parts: list[tuple[Any, str]] = [(tree, "exec")]
-    if tree.body and isinstance(tree.body[-1], ast.Expr):
+    is_quiet = DisplayHook.semicolon_at_end_of_expression(code)
+    if tree.body and isinstance(tree.body[-1], ast.Expr) and not is_quiet:
         parts.append((ast.Expression(tree.body.pop().value), "eval"))
     for part, mode in parts:
         compiled = compile(part, filename, mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, optimize=0)
@@ -77,6 +83,16 @@ def run(code: str, filename: str, namespace: dict[str, Any], real: dict[str, Any
         if compiled.co_flags & inspect.CO_COROUTINE:
             value = get_asyncio_loop().run_until_complete(value)
     return value
+
+
+def ending(last: Any, wrote_to_stderr: bool) -> Json:
+    """The fields of `judge.endings.Ending`, given the value of a test's last expression."""
+    if isinstance(last, unittest.TestProgram):
+        last = last.result
+    value = plain(last.wasSuccessful() if isinstance(last, unittest.TestResult) else last)
+    if isinstance(value, str | list | dict) and len(str(value)) > 200:
+        value = digest(value)
+    return [value, type(last) in (int, float), wrote_to_stderr]
 
 
 def vet(value: Any) -> Any:

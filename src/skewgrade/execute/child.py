@@ -56,6 +56,8 @@ class Session:
         self._names: dict[str, Any] = shell.user_ns
         # Tests bypass the shell, which a student's cell can tell to skip or rewrite code.
         self._to_python = TransformerManager().transform_cell
+        sys.stdout, sys.stderr = Stream("stdout", 1), Stream("stderr", 2)
+        self._stderr = sys.stderr
         self._replay = Replay()
         self._tools = asserts.Tools()
         self._reference_modules: set[str] = set()
@@ -89,11 +91,12 @@ class Session:
         if step.kind == Kind.ASSERT:
             real = self._tools.replaced(self._names)
             real = {name: tool for name, tool in real.items() if name not in step.asked}
+            self._stderr.writers.clear()
             with _noting(reply):
                 last = asserts.run(code, filename, self._names, real)
                 if self._shell.shown_error is not None:  # A cell magic caught it.
                     return _failure(self._shell.shown_error)
-                reply["values"] = [float(last) if type(last) in (int, float) else None]
+                reply["values"] = [asserts.ending(last, filename in self._stderr.writers)]
         elif step.kind == Kind.RECORD:
             from skewgrade.judge.check import recording
 
@@ -158,7 +161,6 @@ def _failure(error: BaseException) -> dict[str, Json]:
 
 
 def _prepare(scratch: Path) -> None:
-    sys.stdout, sys.stderr = Stream("stdout", 1), Stream("stderr", 2)
     sys.path.insert(0, "")
     builtins.input = getpass.getpass = refuse_input
     if random := sys.modules.get("numpy.random"):  # Else every fork draws the same numbers.

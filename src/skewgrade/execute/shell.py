@@ -22,6 +22,7 @@ from skewgrade.model import Output
 CUT = "\n[Output cut: this cell printed more than the course's limit.]\n"
 _lines: dict[int, list[str]] = {}
 _CELL = re.compile(r"<cell (\d+)>")
+_WRITER = re.compile(rf"{_CELL.pattern}|warnings\.py$")
 
 
 class Outputs:
@@ -88,8 +89,13 @@ class Stream(io.TextIOBase):
 
     def __init__(self, name: str, descriptor: int) -> None:
         self.name, self._descriptor = name, descriptor
+        self.writers: set[str] = set()
+        """For stderr, the file name of each cell whose code has written anything but a warning."""
 
     def write(self, text: str) -> int:
+        if self.name == "stderr":
+            files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+            self.writers.add(next(filter(_WRITER.search, files), ""))
         outputs.write(self.name, text)
         return len(text)
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from types import EllipsisType
 
 from skewgrade.judge import credit, shapes
 from skewgrade.judge.compare import compare, is_right
@@ -44,9 +45,9 @@ def check(
     expected: object,
     *,
     mistakes: Mapping[str, object | Callable[[], object]] | None = None,
-    rtol: float = Tolerance.rtol,
+    rtol: float | EllipsisType = ...,
     atol: float = Tolerance.atol,
-    digits: int | None = Tolerance.digits,
+    digits: int | EllipsisType | None = ...,
     name: str = "",
     hint: str = "",
 ) -> float | None:
@@ -55,8 +56,13 @@ def check(
     `mistakes` maps a hint to the value that earns it: a whole value, some keys of a dictionary,
     `reference.any_of(values)`, or a function that returns one of these when it is needed. `hint`
     is for any other wrong answer, and `name` is what hints call the answer.
+
+    Left out, `rtol` is 1e-6 and `digits` is 3, but a whole number must then be met exactly.
     """
     __tracebackhide__ = True  # IPython leaves this frame out of a traceback.
+    chosen = [name for name, value in (("rtol", rtol), ("digits", digits)) if value is not ...]
+    rtol = Tolerance.rtol if isinstance(rtol, EllipsisType) else rtol
+    digits = Tolerance.digits if isinstance(digits, EllipsisType) else digits
     if not all(0 <= bound < math.inf for bound in (rtol, atol)):
         raise ValueError("`rtol` and `atol` must be finite, and 0 or more.")
     if digits is not None and (type(digits) is not int or digits < 1):
@@ -66,7 +72,7 @@ def check(
     expectation = {
         "value": _reference(expected, "The expected value"),
         "mistakes": [],
-        "tolerance": asdict(Tolerance(float(rtol), float(atol), digits)),
+        "tolerance": asdict(Tolerance(float(rtol), float(atol), digits, chosen)),
         "name": name,
         "hint": hint,
     }

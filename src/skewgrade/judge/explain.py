@@ -5,6 +5,8 @@ import builtins
 from skewgrade.model import CellRun, Role, Run, Work, WorkCell
 
 UNANSWERED = "Not answered."
+PARTLY = "Some of this test's checks did not pass."
+UNCLEAR = "The test raised no error, but its result is neither a pass nor a mark."
 _A_SENTENCE = 5
 """Words. Fewer make a heading or a note to self, not an answer."""
 
@@ -27,7 +29,7 @@ def why(work: Work, position: int, run: Run, shown: Run, hints: tuple[str, ...])
     ]
     if result.error and not causes:
         causes.append(_failure(work, test, result, quote=run is shown and _is_public(test, result)))
-    return (*causes, *hints) or ("Some of this test's checks did not pass.",)
+    return (*causes, *hints) or (PARTLY,)
 
 
 def doubts(work: Work, run: Run, lost: list[str]) -> list[str]:

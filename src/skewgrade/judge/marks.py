@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from skewgrade.judge import explain
 from skewgrade.judge.compare import compare, score
+from skewgrade.judge.endings import Ending, earned
 from skewgrade.model import CellRun, Json, Mark, MasterCell, Role, Run, Work
 
 
@@ -14,8 +15,8 @@ class Key:
 
     expected: Mapping[str, list[Json]]
     """What each `check` of a test expects."""
-    gives_credit: list[str]
-    """Plain tests that end on their own points, which is how nbgrader gives partial credit."""
+    endings: Mapping[str, Json]
+    """How each plain test ends, as the fields of an `Ending`."""
     failed: Mapping[str, str]
     """Plain tests that the solution itself fails, and how."""
     libraries: list[str]
@@ -46,9 +47,11 @@ def _test(test: MasterCell, run: CellRun | None, key: Key) -> Mark:
     if run is None or len(run.values) != (len(test.probes) or 1):
         return Mark(0)
     if not test.probes:
-        (last,) = run.values
-        is_credit = test.id in key.gives_credit and type(last) is float and 0 <= last <= test.points
-        return Mark(0 if run.error else last if is_credit else test.points)
+        ending = Ending.read(run.values[0])
+        if run.error or ending is None:
+            return Mark(0)
+        credit = earned(test, ending, Ending(*key.endings.get(test.id, ())))
+        return Mark(0, (explain.UNCLEAR,)) if credit is None else Mark(credit)
     verdicts = list(map(compare, run.values, key.expected[test.id]))
     return Mark(
         0 if run.error else score(test.points, verdicts),

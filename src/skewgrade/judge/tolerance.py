@@ -1,12 +1,15 @@
 """When a number is right."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 
 _ZERO = 1e-12
 """Nothing but 0 is relatively near 0, yet arithmetic that should give 0 often leaves this much."""
 _SINGLE_PRECISION = 1e-7
 _DOUBLE_DIGITS = 15
+_OFF_WHOLE = 1e-4
+"""How far arithmetic, even in single precision, may leave a result that should be whole."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,8 @@ class Tolerance:
     atol: float = 0
     digits: int | None = 3
     """The fewest significant digits to which the reference may be rounded. None forbids it."""
+    chosen: Collection[str] = ()
+    """The fields that the test's author set. No default loosens a whole number, such as a count."""
 
     def accepts(self, answer: float, reference: float) -> bool:
         if answer == reference:
@@ -24,7 +29,12 @@ class Tolerance:
         gap = abs(answer - reference)
         if reference == 0:
             return gap <= max(self.atol, min(self.rtol, _ZERO))
-        return gap <= max(self.atol, self.rtol * abs(reference)) or self._rounds(reference, answer)
+        near, may_round = self.rtol * abs(reference), True
+        # Past 2**53 every float is whole, whatever it measures.
+        if isinstance(reference, int) or (reference.is_integer() and abs(reference) < 2**53):
+            near = near if "rtol" in self.chosen else min(near, _OFF_WHOLE)
+            may_round = "digits" in self.chosen
+        return gap <= max(self.atol, near) or (may_round and self._rounds(reference, answer))
 
     def _rounds(self, reference: float, answer: float) -> bool:
         for digits in range(self.digits or _DOUBLE_DIGITS + 1, _DOUBLE_DIGITS + 1):

@@ -8,10 +8,13 @@ from skewgrade.errors import SkewgradeError
 from skewgrade.examiner import Examiner
 from skewgrade.execute.plan import solved, untouched
 from skewgrade.execute.pool import Pool
+from skewgrade.judge import explain
 from skewgrade.judge.compare import confusable
 from skewgrade.model import GradedWork, Lab, Mark, Master, MasterCell, Role
 
 log = logging.getLogger("skewgrade")
+_ENDED_SHORT = ((explain.UNCLEAR,), (explain.PARTLY,))
+_ENDINGS = "The value that a test ends on is its result: to show none, end it with a semicolon."
 
 
 def prove(examiner: Examiner, lab: Lab, pool: Pool, confined: bool) -> None:
@@ -85,9 +88,10 @@ def _shortfall(solution: GradedWork, test: MasterCell, mark: Mark) -> str:
         for output in outputs
         if output["output_type"] == "error"
     )
+    advice = f" {_ENDINGS}" if mark.hints in _ENDED_SHORT else ""
     return (
         f"The solution, run as a student's work, earns {mark.score:g} of {test.points:g} in "
-        f"'{test.grade_id}'. {next(errors, ' '.join(mark.hints))}"
+        f"'{test.grade_id}'. {next(errors, ' '.join(mark.hints))}{advice}"
     )
 
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from skewgrade import check, reference
@@ -64,15 +64,28 @@ def test_what_counts_as_the_same_value(expected, right, wrong):
 @given(st.floats(1e-200, 1e200), st.integers(3, 17), st.sampled_from([1, -1]))
 def test_any_rounding_to_three_digits_or_more_is_right_and_a_percent_off_is_not(size, digits, sign):
     value = sign * size
+    assume(not value.is_integer() or size >= 2**53)
     assert judge(float(f"{value:.{digits}g}"), value).share == 1
     assert judge(value * 1.01, value).share == 0
+
+
+@pytest.mark.parametrize("options", [{}, {"atol": 0.01}])
+@pytest.mark.parametrize(
+    ("count", "near"),
+    [(10923, 10900), (10923.0, 10920), (np.int64(-1234), -1230), (10**7 + 1, 10**7), (999, 999.4)],
+)
+def test_a_whole_number_is_exact_by_default(count, near, options):
+    for shape in (lambda n: n, lambda n: [[1, n]], lambda n: {"TN": n}):
+        assert judge(shape(count / 49 * 49), shape(count), **options).share == 1
+        assert judge(shape(near), shape(count), **options).share == 0
 
 
 def test_the_tolerance_can_be_set():
     assert judge(0.55, 0.546154, rtol=0.01).share == 1
     assert judge(0.55, 0.546154, digits=2).share == 1
     assert judge(0.004, 0, atol=0.005).share == 1
-    assert judge(10900, 10881).share == 1
+    assert judge(10900, 10881, digits=3).share == 1
+    assert judge(10900, 10881, rtol=0.01).share == 1
     assert judge(10900, 10881, digits=None).share == 0
     assert judge(10**20 + 1, 10**20, rtol=0, digits=None).share == 0
 

@@ -1,4 +1,4 @@
-"""Promise 1, as a property: only a recorded pass earns anything."""
+"""As a property: only a recorded pass earns anything."""
 
 import pytest
 from hypothesis import given, settings
@@ -8,11 +8,13 @@ from notebooks import answer, hidden, make_course
 from skewgrade.course import Course
 from skewgrade.execute.plan import solved
 from skewgrade.judge.check import check, recording
+from skewgrade.judge.endings import Ending
 from skewgrade.judge.marks import Key, mark
 from skewgrade.lab import master
 from skewgrade.model import CellRun
 
 SECRET = "the-hidden-call"
+PASS = (list(Ending()),)
 data = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=5), inner),
@@ -23,7 +25,7 @@ runs = st.builds(
     outputs=st.just(({"output_type": "execute_result", "data": {"text/plain": "2"}},)),
     error=st.sampled_from(["", "AssertionError", f"ValueError: {SECRET}", SECRET]),
     places=st.lists(st.tuples(st.just("x"), st.integers()), max_size=2).map(tuple),
-    values=st.lists(data, max_size=2).map(tuple),
+    values=st.lists(data | st.just(list(Ending())), max_size=2).map(tuple),
 )
 
 
@@ -37,7 +39,7 @@ def lab(tmp_path_factory):
     course = Course.open(make_course(tmp_path_factory.mktemp("marks"), cells))
     with recording() as expected:
         check(None, 0.31415)
-    return solved(master.load(course, "small").notebooks[0]), Key({"checked": expected}, [], {}, [])
+    return solved(master.load(course, "small").notebooks[0]), Key({"checked": expected}, {}, {}, [])
 
 
 @settings(derandomize=True, deadline=None)
@@ -46,7 +48,7 @@ def test_whatever_a_process_sends_back(lab, run):
     work, key = lab
     marks = mark(work, run, run, key)
     asserted = run.get("asserted")
-    passed = asserted is not None and not asserted.error and len(asserted.values) == 1
+    passed = asserted is not None and not asserted.error and asserted.values == PASS
     assert marks["asserted"].score == (2 if passed else 0)
     assert marks["checked"].score == 0
     assert marks["checked"].hints
