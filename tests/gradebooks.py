@@ -1,7 +1,9 @@
 """Marks to record without running anything, and nbgrader's own view of them."""
 
+import shutil
 import sqlite3
 from contextlib import chdir, closing
+from dataclasses import replace
 
 from nbgrader.api import Gradebook
 from typer.testing import CliRunner
@@ -13,6 +15,7 @@ from skewgrade.files import digest
 from skewgrade.lab import master
 from skewgrade.model import Graded, GradedWork, Mark, Role, Status, Work, WorkCell
 from skewgrade.record import open_book
+from skewgrade.record.stamps import Stamps
 
 
 def course_and_lab(root, cells=None, config=""):
@@ -41,10 +44,25 @@ def graded(lab, student, status="graded", at=None, notes=(), scores=None, below=
     return Graded(student, Status(status), tuple(notes), tuple(works), at, stamp)
 
 
+def handed_in(course, lab, work):
+    """Put a stand-in for the work in submitted/, and stamp the marks as grading would."""
+    folder = course.folder("submitted", lab.name, work.student)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "work.txt").write_text(work.stamp)
+    stamps = Stamps(course, lab)
+    return replace(work, stamp=stamps.of(stamps.hand_in(work.student), "simulated"))
+
+
 def save(course, lab, *batch):
     with open_book(course) as book:
         book.sync(lab)
-        book.save(lab, batch)
+        book.save(lab, [handed_in(course, lab, work) for work in batch])
+
+
+def start_afresh(course):
+    (course.root / "gradebook.db").unlink(missing_ok=True)
+    for folder in (".skewgrade", "submitted"):
+        shutil.rmtree(course.root / folder, ignore_errors=True)
 
 
 def results(course, lab):

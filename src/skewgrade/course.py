@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
-import glob
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from nbgrader.coursedir import CourseDirectory
 
 CONFIG_FILE = "nbgrader_config.py"
+STATE = ".skewgrade"
+_ANY = "\0"
+"""Stands for any name in a path, since no real name can hold it."""
 log = logging.getLogger("skewgrade")
 Numbers = TypeVar("Numbers", Limits, Settings)
 
@@ -61,7 +64,7 @@ class Course:
     @property
     def state(self) -> Path:
         """Our own files, such as stored runs and backups. Only the course's owner can enter."""
-        path = self.root / ".skewgrade"
+        path = self.root / STATE
         path.mkdir(mode=0o770 if self.directory.groupshared else 0o700, exist_ok=True)
         return path
 
@@ -81,13 +84,29 @@ class Course:
 
     def settings(self, lab: str) -> Settings:
         """`c.Course.seed` and so on, unless `c.Course.labs = {lab: {"seed": 2}}` says otherwise."""
-        given = dict(self.config.Course)
-        given.pop("unconfined", None)
-        given.update(given.pop("labs", {}).get(lab, {}))
+        given = {k: v for k, v in self._for_lab(lab).items() if k not in ("unconfined", "public")}
         settings = _numbers(Settings, "c.Course", given)
         if settings.folds < 2:
             raise SkewgradeError(f"c.Course.folds in {CONFIG_FILE} must be 2 or more.")
         return settings
+
+    def public(self, lab: str) -> set[str]:
+        """The files and cells that students are meant to have, though they repeat a secret."""
+        names = self._for_lab(lab).get("public", [])
+        if not isinstance(names, list | tuple | set):
+            raise SkewgradeError(
+                f"`public` in {CONFIG_FILE} is {names!r}. It must be a list of files and cells."
+            )
+        return set(names)
+
+    def students_files(self, lab: str) -> list[str]:
+        """The lab's files that students are meant to edit, as nbgrader's setting names them."""
+        return list(self.config.Autograde.get("exclude_overwriting", {}).get(lab, []))
+
+    def _for_lab(self, lab: str) -> dict[str, Any]:
+        given = dict(self.config.Course)
+        given.update(given.pop("labs", {}).get(lab, {}))
+        return given
 
     def folder(self, step: str, lab: str, student: str = ".") -> Path:
         """`step` is source, release, submitted, autograded or feedback."""
@@ -95,8 +114,12 @@ class Course:
         return Path(self.directory.format_path(name, student, lab))
 
     def labs(self) -> list[str]:
-        folders = self._find("source", "*", ".")
-        return sorted(name for name, folder in folders.items() if any(folder.glob("*.ipynb")))
+        return [lab for lab in _names(self.folder("source", _ANY)) if self.notebooks(lab)]
+
+    def notebooks(self, lab: str) -> list[Path]:
+        """Those in the lab's source folder. A hidden one is an editor's lock or a Mac's shadow."""
+        paths = self.folder("source", lab).glob("*.ipynb")
+        return sorted(path for path in paths if not path.name.startswith("."))
 
     def require_lab(self, name: str) -> str:
         """The lab's name, given it or the path of one of its folders."""
@@ -108,19 +131,13 @@ class Course:
 
     def submitters(self, lab: str) -> list[str]:
         """The students who have a folder for this lab in `submitted/`."""
-        return sorted(self._find("submitted", lab, "*"))
+        return _names(self.folder("submitted", lab, _ANY))
 
-    def _find(self, step: str, lab: str, student: str) -> dict[str, Path]:
-        """The folders that match, by the name that stands in place of the star."""
-        before, _, after = str(
-            self.folder(step, lab.replace("*", "\0"), student.replace("*", "\0"))
-        ).partition("\0")
-        found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")  # noqa: PTH207
-        return {
-            path.removeprefix(before).removesuffix(after): Path(path)
-            for path in found
-            if Path(path).is_dir()
-        }
+    def chosen(self, students: Iterable[str]) -> list[str]:
+        """Those whom nbgrader's `--student` and `student_id_exclude` ask for."""
+        excluded = self.directory.student_id_exclude.split(",")
+        asked = matching(students, self.directory.student_id or "*")
+        return [student for student in asked if student not in excluded]
 
     @contextmanager
     def lock(self, lab: str) -> Iterator[None]:
@@ -135,6 +152,25 @@ class Course:
             yield
         finally:
             lock.release()
+
+
+def matching(names: Iterable[str], typed: str) -> list[str]:
+    """nbgrader takes a pattern where it takes a name. What is somebody's name is no pattern."""
+    names = list(names)
+    return [typed] if typed in names else [name for name in names if fnmatchcase(name, typed)]
+
+
+def _names(folder: Path) -> list[str]:
+    """The names that make this an existing folder, in place of `_ANY`."""
+    level = next(path for path in reversed([folder, *folder.parents]) if _ANY in path.name)
+    before, _, after = level.name.partition(_ANY)
+    entries = [path.name for path in level.parent.iterdir()] if level.parent.is_dir() else []
+    names = (entry.removeprefix(before).removesuffix(after) for entry in entries)
+    return sorted(
+        name
+        for name in set(names)
+        if not name.startswith(".") and Path(str(folder).replace(_ANY, name)).is_dir()
+    )
 
 
 def _numbers(kind: type[Numbers], section: str, given: Mapping[str, Any]) -> Numbers:

@@ -95,6 +95,11 @@ class Penalties:
             ) from error
         return step.plugin_inst
 
+    @property
+    def can_cost(self) -> bool:
+        """Whether late work may lose anything."""
+        return self.describe() != "none"
+
     def describe(self) -> str:
         policy = self.plugin
         if type(policy) is not LatePolicy:

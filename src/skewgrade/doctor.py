@@ -16,7 +16,6 @@ from skewgrade.errors import SkewgradeError
 from skewgrade.execute import probe_confinement
 from skewgrade.hub import health, privacy
 from skewgrade.lab import master
-from skewgrade.record import schema
 from skewgrade.record.database import Database
 from skewlab import data
 from skewlab.errors import SkewlabError
@@ -148,10 +147,10 @@ def _gradebook(course: Course) -> None:
         if verdict != "ok":
             raise _Fault(
                 f"{database.path} is damaged: {' '.join(verdict.split())}",
-                f"Move it away, copy the newest file of {course.root / '.skewgrade/backups'} in "
+                f"Move it away, copy the newest file of {database.backups.folder} in "
                 "its place, if any, and grade again.",
             )
-        schema.is_ready(sql, database.path)
+        database.check(sql)
     # SQLite writes its journal beside the file.
     for path in (database.path, database.path.parent):
         if path.exists() and not os.access(path, os.W_OK):

@@ -16,8 +16,9 @@ from skewgrade.execute.pool import Pool
 from skewgrade.execute.store import Store
 from skewgrade.files import digest, write_atomically
 from skewgrade.judge import explain
-from skewgrade.judge.marks import Key, mark
+from skewgrade.judge.marks import Key, lost_tests, mark
 from skewgrade.model import CellRun, GradedWork, Lab, Master, Role, Run, Status, Work
+from skewgrade.publish import lab_files
 from skewgrade.readings import second_readings
 
 Runner = Callable[[Job, Sequence[str], bool], Outcome]
@@ -27,11 +28,14 @@ Runner = Callable[[Job, Sequence[str], bool], Outcome]
 class Examiner:
     """Safe to call from many threads. The caller holds the lab's lock."""
 
-    def __init__(self, course: Course, lab: Lab, pool: Pool, *, force: bool = False) -> None:
+    def __init__(
+        self, course: Course, lab: Lab, pool: Pool, *, force: bool = False, edition: str = ""
+    ) -> None:
+        """`edition` keeps apart the references of a lab that is not as `source/` has it today."""
         self._lab, self._pool = lab, pool
         self._planners = {m.name: Planner(lab, m, course.limits) for m in lab.notebooks}
         self._store = Store(course.state / "runs" / lab.name)
-        self._key_file = course.state / "keys" / f"{lab.name}.json"
+        self._key_file = course.state / "keys" / edition / f"{lab.name}.json"
         self._key_stamp = digest(lab.digest, versions.installed())
         with ThreadPoolExecutor() as threads:
             rehearsals = threads.submit(self._rehearse, reuse=not force)
@@ -68,7 +72,7 @@ class Examiner:
         tests = {cell.id: cell for cell in work.master.cells if cell.role is Role.TEST}
 
         def lost() -> list[str]:
-            return [i for i, t in tests.items() if marks[str(t.grade_id)].score != t.points]
+            return [test.id for test in lost_tests(work, marks)]
 
         for reading in second_readings(work, plan, run, lost()):
             other = planner.student(reading.work, files)
@@ -132,6 +136,7 @@ class Examiner:
                 raise SkewgradeError(
                     f"The references of {self._lab.name} cannot be computed. Its solution fails in "
                     f"the cell '{cell_id}': {first.stopped or first.error}"
+                    + lab_files.withheld(self._lab)
                 )
         return Key(
             expected={test.id: list(results[test.id].values) for test in tests if test.probes},

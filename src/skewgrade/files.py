@@ -6,6 +6,8 @@ import os
 import uuid
 from pathlib import Path
 
+from skewgrade.errors import SkewgradeError
+
 
 def write_atomically(path: Path, content: bytes, mode: int = 0o644) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -13,6 +15,24 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o644) -> None:
     with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
         file.write(content)
     partial.replace(path)
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """Write a file that a user has named, for that user alone."""
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(content)  # A pipe or a device must not be replaced.
+        else:
+            write_atomically(path.resolve(), content, 0o600)
+    except OSError as error:
+        raise SkewgradeError(
+            f"{path} cannot be written: {error.strerror}. Name another file."
+        ) from error
+
+
+def cell_digest(source: str) -> str:
+    """How a release's metadata names the text of one of its cells."""
+    return digest(source)[:8]
 
 
 def digest(*parts: object) -> str:

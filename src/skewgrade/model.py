@@ -46,6 +46,8 @@ class Settings:
 
 # The master copy
 
+SETTINGS_TAG = "course-settings"
+
 
 class Role(StrEnum):
     GIVEN = "given"
@@ -84,6 +86,10 @@ class MasterCell:
     def is_students(self) -> bool:
         return self.role in (Role.ANSWER, Role.WRITTEN)
 
+    @property
+    def holds_settings(self) -> bool:
+        return SETTINGS_TAG in self.metadata.get("tags", ())
+
 
 @dataclass(frozen=True)
 class Master:
@@ -96,6 +102,19 @@ class Master:
 
 
 @dataclass(frozen=True)
+class Secret:
+    """A solution, hidden test, model answer or mark scheme, as it is searched for."""
+
+    name: str
+    role: Role | None
+    """That of its cell if it is code, and None for prose."""
+    pieces: tuple[bytes, ...]
+    """Its lines or sentences, flattened by `publish.texts`."""
+    telling: tuple[bytes, ...]
+    """Those that neither the lesson nor an honest file would hold."""
+
+
+@dataclass(frozen=True)
 class Lab:
     name: str
     notebooks: tuple[Master, ...]
@@ -104,6 +123,11 @@ class Lab:
     settings: Settings
     digest: str
     """Changes whenever anything above does."""
+    secrets: tuple[Secret, ...]
+    leaks: tuple[str, ...]
+    """How its released notebooks would give a secret away. Nothing is published while any does."""
+    left_out: Mapping[str, str]
+    """Why each other file in its folder is not released, by relative path."""
 
 
 # Intake
@@ -145,11 +169,33 @@ class WorkCell:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """What a notebook shows of the release that it came from. A student could forge any of it."""
+
+    recorded: Mapping[str, Json] = field(default_factory=dict)
+    """The release's own list of its cells: a `cell_digest` by id. Plain nbgrader makes none."""
+    digests: frozenset[str] = frozenset()
+    """Those of that list, or else of the cells as they were handed in."""
+    names: frozenset[str] = frozenset()
+    """The ids and grade ids of the cells that were handed in."""
+    settings: str = ""
+    """The text of its cell of settings."""
+    settings_as_released: bool = False
+
+
+@dataclass(frozen=True)
 class Work:
     """A student's notebook rebuilt on the master: each master cell once, in the master's order."""
 
     master: Master
     cells: tuple[WorkCell, ...]
+    origin: Origin = field(default=Origin(), compare=False)
+    lacked: frozenset[str] = frozenset()
+    """The ids of the questions that the student's release did not have, and of their tests."""
+
+    @property
+    def has_answers(self) -> bool:
+        return any(c.master and c.master.is_students and not c.is_untouched for c in self.cells)
 
 
 @dataclass(frozen=True)
@@ -202,6 +248,9 @@ class Mark:
     """The declared mistakes that were made, each named by its hint."""
     unexplained: tuple[str, ...] = ()
     """Short spellings of wrong values that match no declared mistake."""
+
+
+NOT_ASKED = Mark(None, ("This was added to the lab after you got it.",))
 
 
 @dataclass(frozen=True)
@@ -269,11 +318,15 @@ class Result:
     seconds_late: float = 0
     penalty: float = 0
     stamp: str = ""
+    held: str = ""
+    """Why the mark is not final, and the next step. Empty when it is: see `record.finality`."""
+    is_current: bool = True
+    """Whether the automatic marks are of the newest work, under today's lab and settings."""
 
     @property
     def score(self) -> float | None:
         """The marks so far, less any late penalty. None when there is no work to score."""
         scores = [mark.score for mark in self.marks if mark.score is not None]
-        if not self.status.has_score or (self.marks and not scores and not self.stamp):
+        if not self.status.has_score or not (scores or self.is_current):
             return None
         return sum(scores) - self.penalty

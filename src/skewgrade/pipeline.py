@@ -8,16 +8,20 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
 
-from skewgrade import feedback, intake
+from skewgrade import feedback
+from skewgrade.collect import earlier_work
 from skewgrade.course import Course
+from skewgrade.editions import added
+from skewgrade.editions.examining import Bench, Editions
 from skewgrade.errors import SkewgradeError
-from skewgrade.examiner import Examiner, Runner
+from skewgrade.examiner import Runner
 from skewgrade.execute import versions
 from skewgrade.execute.pool import Pool
-from skewgrade.files import digest
-from skewgrade.lab import master, proof
-from skewgrade.model import Graded, Lab, Result, Status, Submission
+from skewgrade.lab import master, releases
+from skewgrade.model import Graded, Lab, Result, Settings, Status, Submission
+from skewgrade.publish.secrets import require_clean
 from skewgrade.record import open_book
+from skewgrade.record.stamps import HandIn, Stamps
 
 log = logging.getLogger("skewgrade")
 _SECONDS_A_BATCH = 0.5
@@ -30,6 +34,8 @@ class Options:
     """Run students' code even where a result is stored."""
     force: bool = False
     """That, and compute the references again too."""
+    rewrite: bool = False
+    """Write every feedback page again, even one that is current."""
     unconfined: bool = False
     scheduler: str | None = None
 
@@ -41,6 +47,8 @@ class Summary:
     """The submissions that were new, or whose lab had changed."""
     executed: int
     """The notebooks that had to be run for them."""
+    other_settings: list[Settings]
+    """Those of earlier releases, which some of them came from and were graded with."""
 
 
 def grade(
@@ -50,28 +58,30 @@ def grade(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Summary:
     lab = master.load(course, name)
+    require_clean(lab)
     with course.lock(lab.name), open_book(course) as book, ExitStack() as stack:
         book.sync(lab)
         students = _chosen(course, lab, options.students)
-        stamps = _stale(
+        stale = _stale(
             course, lab, students, {} if options.force or options.rerun else book.stamps(lab.name)
         )
         executed = done = 0
-        if stamps:
-            progress(0, len(stamps))
-            marker = _Marker(course, lab, options, stack)
-            for batch in marker.mark_all(stamps):
+        other_settings = []
+        if stale:
+            progress(0, len(stale))
+            marker = _Marker(course, lab, options, book.answered(lab.name), stack)
+            for batch in marker.mark_all(stale):
                 # The stamp goes in last: a run killed before it does this student again.
                 for graded in batch:
                     feedback.write_autograded(course, lab, graded)
                 book.save(lab, batch)
                 results = book.results(lab, [graded.student for graded in batch])
                 feedback.refresh(course, lab, results, force=options.force)
-                progress(done := done + len(batch), len(stamps))
-            executed = marker.executed
+                progress(done := done + len(batch), len(stale))
+            executed, other_settings = marker.editions.executed, marker.editions.other_settings
         results = book.results(lab, options.students)
-        feedback.refresh(course, lab, results)
-        return Summary(results, done, executed)
+        feedback.refresh(course, lab, results, force=options.rewrite)
+        return Summary(results, done, executed, other_settings)
 
 
 def _chosen(course: Course, lab: Lab, wanted: Sequence[str] | None) -> list[str]:
@@ -84,62 +94,52 @@ def _chosen(course: Course, lab: Lab, wanted: Sequence[str] | None) -> list[str]
 
 def _stale(
     course: Course, lab: Lab, students: list[str], recorded: dict[str, str]
-) -> dict[str, str]:
-    """The new stamp of each student whose marks are not those of their present work."""
-    limits = course.limits
-    common = digest(lab.digest, versions.installed(), limits, _students_files(course, lab))
-    stale = {}
-    for student in students:
-        folder = course.folder("submitted", lab.name, student)
-        stamp = digest(common, intake.fingerprint(folder, limits))
-        if (
-            stamp != recorded.get(student)
-            or not course.folder("autograded", lab.name, student).is_dir()
-        ):
-            stale[student] = stamp
-    return stale
-
-
-def _students_files(course: Course, lab: Lab) -> list[str]:
-    """The lab's files that students are meant to edit, as nbgrader's setting names them."""
-    return list(course.config.Autograde.get("exclude_overwriting", {}).get(lab.name, []))
+) -> dict[str, HandIn]:
+    """The work of each student whose marks are not what today's software would make of it."""
+    stamps = Stamps(course, lab)
+    return {
+        student: hand_in
+        for student in students
+        if (hand_in := stamps.hand_in(student))
+        if stamps.of(hand_in, versions.installed()) != recorded.get(student)
+        or not course.folder("autograded", lab.name, student).is_dir()
+    }
 
 
 class _Marker:
-    """Takes submissions from their folders to their marks, many at a time. Writes nothing."""
+    """Takes submissions from their folders to their marks, many at a time. Records nothing."""
 
-    def __init__(self, course: Course, lab: Lab, options: Options, stack: ExitStack) -> None:
+    def __init__(
+        self, course: Course, lab: Lab, options: Options, answered: set[str], stack: ExitStack
+    ) -> None:
         self._course, self._lab, self._limits = course, lab, course.limits
-        self._confined = not (options.unconfined or course.unconfined)
-        self._reuse = not (options.force or options.rerun)
+        self._stamps, self._answered = Stamps(course, lab), answered
+        confined = not (options.unconfined or course.unconfined)
         self._threads = stack.enter_context(ThreadPoolExecutor(max_workers=4096))
         # Entered after the threads, so closed before them: that is what ends a running job.
         pool = stack.enter_context(Pool(self._limits, course.private_folders()))
-        self._runner: Runner = pool.run
+        runner: Runner = pool.run
         self._width = pool.size
-        fault = pool.confinement_fault() if self._confined else ""
+        fault = pool.confinement_fault() if confined else ""
         if options.scheduler:
             from skewgrade.execute.cluster import Cluster
 
             cluster = stack.enter_context(Cluster(options.scheduler, course))
-            self._runner, self._width = cluster.run, cluster.size
+            runner, self._width = cluster.run, cluster.size
         elif fault:
             raise SkewgradeError(
                 f"Students' code cannot be confined on this machine ({fault}), so none was run. "
                 "Grade on Linux 5.13 or later with Landlock and libseccomp. To run it with all of "
                 "your own rights instead, use `skewgrade grade --unconfined`."
             )
-        self._examiner = Examiner(course, lab, pool, force=options.force)
-        proof.require_fair(self._examiner, lab, pool, confined=self._confined and not fault)
-        self._own_jobs = self._examiner.executed
+        reuse = not (options.force or options.rerun)
+        bench = Bench(pool, confined and not fault, runner, confined, options.force, reuse)
+        releases.remember(course, lab)
+        self.editions = Editions(course, lab, bench)
 
-    @property
-    def executed(self) -> int:
-        return self._examiner.executed - self._own_jobs
-
-    def mark_all(self, stamps: dict[str, str]) -> Iterator[list[Graded]]:
+    def mark_all(self, hand_ins: dict[str, HandIn]) -> Iterator[list[Graded]]:
         """In small batches as they finish, with few in memory whatever the size of the class."""
-        waiting = iter(stamps.items())
+        waiting = iter(hand_ins.items())
         running: set[Future[Graded]] = set()
         batch: list[Graded] = []
         since = time.monotonic()
@@ -158,29 +158,30 @@ class _Marker:
             if is_over:
                 return
 
-    def _mark(self, student: str, stamp: str) -> Graded:
+    def _mark(self, student: str, hand_in: HandIn) -> Graded:
         folder = self._course.folder("submitted", self._lab.name, student)
         try:
-            return self._examine(intake.read(self._lab, student, folder, self._limits), stamp)
+            submission = added.read(self._lab, self.editions.known, student, folder, self._limits)
+            return self._examine(submission, self._stamps.of(hand_in, versions.installed()))
         except (SkewgradeError, OSError):
             raise  # The machine's fault, which would strike every student.
         except Exception as error:
             log.debug("Grading %s failed", student, exc_info=True)
             note = f"skewgrade failed on this submission ({type(error).__name__}). Mark it by hand."
-            return Graded(student, Status.UNREADABLE, (note,), (), None, stamp="failed")
+            stamp = self._stamps.of(hand_in, software="failed")  # So the next run tries again.
+            return Graded(student, Status.UNREADABLE, (note,), (), None, stamp)
 
     def _examine(self, submission: Submission, stamp: str) -> Graded:
-        editable = _students_files(self._course, self._lab)
-        files = dict(self._lab.files)
-        files.update((n, c) for n, c in submission.files.items() if n not in files or n in editable)
-        status, notes, notebooks = submission.status, list(submission.notes), []
+        student, status, notes = submission.student, submission.status, list(submission.notes)
+        notebooks = []
         for work in submission.notebooks:
-            graded, verdict, more = self._examiner.examine(
-                work, files, self._runner, self._confined, self._reuse
-            )
+            graded, verdict, more = self.editions.examine(work, submission.files)
             status = status.or_worse(verdict)
             notes += more
             notebooks.append(graded)
-        return Graded(
-            submission.student, status, tuple(notes), tuple(notebooks), submission.timestamp, stamp
-        )
+        if notebooks and not any(work.has_answers for work in submission.notebooks):
+            was_answered = student in self._answered
+            if found := earlier_work.find(self._course, self._lab, student, was_answered):
+                status = Status.REVIEW
+                notes.append(f"No answer is filled in, but earlier work had some: see {found}.")
+        return Graded(student, status, tuple(notes), tuple(notebooks), submission.timestamp, stamp)

@@ -11,7 +11,7 @@ _MAY_BE_THERE = {".git", ".venv"}
 
 def create(folder: Path) -> None:
     """Fill a new or empty folder with the labs and their settings. Only its owner can enter."""
-    starter = _starter()
+    origin = starter()
     try:
         if folder.exists() and not folder.is_dir():
             raise SkewgradeError(f"{folder} is a file. Name a new or empty folder.")
@@ -22,10 +22,10 @@ def create(folder: Path) -> None:
                 "Name a new or empty folder."
             )
         folder.chmod(0o700)
-        for path in course_files(starter):
+        for path in course_files(origin):
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             # Without the modes, since an installed package may be read-only.
-            shutil.copyfile(starter / path, folder / path)
+            shutil.copyfile(origin / path, folder / path)
     except OSError as error:
         raise SkewgradeError(
             f"The course cannot be made in {folder}: {error.strerror}. Name another folder."
@@ -39,7 +39,7 @@ def course_files(root: Path) -> list[Path]:
     return [*sorted(labs), *map(Path, _FILES)]
 
 
-def _starter() -> Path:
+def starter() -> Path:
     """The files that the wheel carries or, in an editable install, the checkout's own."""
     package = Path(__file__).resolve().parent
     for folder in (package / "starter", package.parents[1]):

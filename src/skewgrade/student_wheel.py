@@ -1,5 +1,6 @@
 """The students' installable: `skewlab` alone, since our own wheel holds the solutions."""
 
+import logging
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,9 +9,15 @@ from packaging.requirements import Requirement
 from wheel.wheelfile import WheelFile
 
 import skewlab
+from skewgrade import scaffold
+from skewgrade.course import Course
 from skewgrade.errors import SkewgradeError
 from skewgrade.files import write_atomically
+from skewgrade.lab import master
+from skewgrade.publish.lab_files import cause_by_content
+from skewgrade.publish.secrets import how_to_allow
 
+log = logging.getLogger("skewgrade")
 REQUIREMENTS = frozenset(
     {
         "ipympl",
@@ -44,6 +51,7 @@ def build(folder: Path) -> Path:
         for name in [path.relative_to(package.parent)]
         if not any(part.startswith((".", "__pycache__")) for part in name.parts)
     }
+    _require_clean(files)
     stem = f"skewlab-{grader.version}"
     files[f"{stem}.dist-info/METADATA"] = _metadata(grader).encode()
     files[f"{stem}.dist-info/WHEEL"] = _WHEEL.encode()
@@ -62,6 +70,26 @@ def build(folder: Path) -> Path:
                 f"{target} cannot be written: {error.strerror}. Name another folder."
             ) from error
     return target
+
+
+def _require_clean(files: dict[str, bytes]) -> None:
+    """Search the package for the secrets of our own labs, and of the course that we are in."""
+    for root in {scaffold.starter(), Path.cwd()}:
+        if not (root / "source").is_dir():
+            continue
+        course = Course.open(root)
+        for lab in course.labs():
+            try:
+                secrets = master.load(course, lab).secrets
+            except SkewgradeError as error:  # A draft, which cannot be released either.
+                log.warning("The package was not searched for the answers to %s: %s", lab, error)
+                continue
+            for name in sorted(files.keys() - course.public(lab)):
+                if cause := cause_by_content(secrets, files[name]):
+                    raise SkewgradeError(
+                        f"The students' package was not written. Move {name} out of it, as "
+                        f"{cause} in {lab}. {how_to_allow(lab)}"
+                    )
 
 
 def _metadata(grader: metadata.Distribution) -> str:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 import warnings
 import zipfile
@@ -17,6 +18,7 @@ from skewgrade.errors import SkewgradeError
 MOST_MB = 20
 MOST_ROWS = 100_000
 _MOST_COLUMNS = 2000
+_USUAL = ("windows-1252", "windows-1250", "windows-1251")
 _SAVE = "Save it as CSV or xlsx."
 
 
@@ -39,8 +41,11 @@ class Sheet:
     """Those that are not empty."""
 
 
-def read(path: Path) -> list[Sheet]:
-    """The visible sheets. What the file is goes by its content, not by its name."""
+def read(path: Path, encoding: str | None = None) -> list[Sheet]:
+    """The visible sheets. What the file is goes by its content, not by its name.
+
+    Text is Unicode unless `encoding` says otherwise.
+    """
     try:
         with path.open("rb") as file:
             content = file.read(MOST_MB * 2**20 + 1)
@@ -54,13 +59,29 @@ def read(path: Path) -> list[Sheet]:
         raise SkewgradeError(f"{path} is an old .xls workbook, or has a password. {_SAVE}")
     if content.startswith(b"PK\3\4"):
         return _workbook(path, content)
-    return [Sheet("", _rows(path, _delimited(path, content)))]
+    return [Sheet("", _rows(path, _delimited(path, _text(path, content, encoding))))]
 
 
-def _delimited(path: Path, content: bytes) -> Iterator[list[str]]:
-    from bs4 import UnicodeDammit
+def _text(path: Path, content: bytes, encoding: str | None) -> str:
+    try:
+        return content.decode(encoding or json.detect_encoding(content))
+    except LookupError:
+        raise SkewgradeError(f"There is no encoding {encoding!r}. Try {_USUAL[0]}.") from None
+    except UnicodeDecodeError as error:
+        if b"\0" in content or content.startswith(b"%PDF"):
+            raise SkewgradeError(f"{path} is not a table in plain text. {_SAVE}") from None
+        odd = (cell for cell in re.findall(rb'[^,;\t|"\r\n]+', content) if not cell.isascii())
+        sample = b", ".join(cell.strip()[:40] for cell in islice(odd, 3))
+        line = content.count(b"\n", 0, error.start) + 1
+        raise SkewgradeError(
+            f"{path} is not in {encoding or 'Unicode'} (line {line}), and does not say which "
+            "encoding it is in. Nothing was imported. Save it as CSV UTF-8, or add the one that "
+            "reads right:"
+            + "".join(f"\n  --encoding {e}: {sample.decode(e, 'replace')!r}" for e in _USUAL)
+        ) from None
 
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+def _delimited(path: Path, text: str) -> Iterator[list[str]]:
     if "\0" in text or text.lstrip().startswith(("<", "%PDF")):
         raise SkewgradeError(f"{path} is not a table in plain text. {_SAVE}")
     start = text[:200_000]
@@ -115,8 +136,10 @@ def _workbook(path: Path, content: bytes) -> list[Sheet]:
 
 
 def _shown(cell: Any) -> str:
-    """The value as the spreadsheet shows it, where that keeps an id's leading zeros."""
+    """The value as the spreadsheet shows it, where that keeps leading zeros or a percent sign."""
     value = cell.value
+    if type(value) in (int, float) and "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format):
+        return f"{100 * value:g}%"
     if type(value) in (int, float) and float(value).is_integer():
         digits = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
         return f"{int(value):0{digits}d}"

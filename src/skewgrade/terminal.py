@@ -8,7 +8,8 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from skewgrade.course import Course
-from skewgrade.model import Role, Status
+from skewgrade.editions.settings import describe
+from skewgrade.model import NOT_ASKED, Status
 from skewgrade.pipeline import Summary
 
 _MOST_LISTED = 25
@@ -42,17 +43,27 @@ def print_summary(course: Course, lab: str, summary: Summary, seconds: float) ->
         return
     say(f"{lab}: " + ", ".join(f"{counts[status]} {status}" for status in Status if counts[status]))
     say(f"Updated {summary.graded} and ran {summary.executed} notebooks, in {seconds:.1f} s.")
+    for settings in summary.other_settings:
+        say(f"Work from a release with {describe(settings)} was graded with those.")
     troubled = [r for r in results if r.status in (Status.REVIEW, Status.UNREADABLE)]
     for result in troubled[:_MOST_LISTED]:
         say(printable(f"  {result.student.id} ({result.status}): {' '.join(result.notes)}"))
     if len(troubled) > _MOST_LISTED:
         say(f"  and {len(troubled) - _MOST_LISTED} more: `skewgrade report {lab}` lists them.")
     unmarked = sum(
-        mark.score is None and mark.role is not Role.TEST
+        mark.score is None and mark.automatic != NOT_ASKED
         for result in results
         if result.status.has_score
         for mark in result.marks
     )
     if unmarked:
         say(f"{unmarked} written answers await a mark: `skewgrade marks export {lab}`.")
+    if lacking := sum(
+        any(mark.score is None and mark.automatic == NOT_ASKED for mark in result.marks)
+        for result in results
+    ):
+        say(
+            f"{lacking} students had a release that lacked an exercise, and have no mark for it. "
+            f"To give them its points: `skewgrade marks excuse {lab}`."
+        )
     say(f"Feedback: {course.folder('feedback', lab, '<student>')}")

@@ -13,8 +13,7 @@ from classroom import by_student, feedback, grade
 from notebooks import REPO, run, skewgrade
 from skewgrade.course import Course
 from skewgrade.demo import students
-from skewgrade.lab import master
-from skewgrade.lab.build import release_files
+from skewgrade.lab import master, releases
 from skewgrade.model import Role
 
 LABS = Course.open(REPO).labs()
@@ -77,7 +76,7 @@ def test_the_tracked_release_is_not_stale(lab):
     folder = REPO / "release" / lab.name
     files = (path for path in folder.rglob("*") if path.is_file())
     tracked = {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
-    assert tracked == release_files(lab), "run `skewgrade build`"
+    assert tracked == releases.contents(lab), "run `skewgrade build`"
 
 
 def test_each_exercise_declares_two_mistakes(lab, built):
@@ -121,34 +120,66 @@ def numbers(value):
         yield value
 
 
-def test_neither_release_nor_feedback_holds_a_secret(lab, built, graded):
-    """The blank student's feedback, in which no answer can be the student's own."""
-    notebook = nbformat.read(built / "release" / lab.name / f"{lab.name}.ipynb", 4)
-    page = feedback(built, "s03", lab.name)
-    assert "<img" in page
-    assert "<math" in page
-    page = re.sub(r'src="data:[^"]*"|(?s:<style.*?</style>)', "", page)
-    public = words(" ".join(c.source for c in cells(lab, Role.GIVEN)))
+def as_a_student_reads(page):
+    return re.sub(r'src="data:[^"]*"|(?s:<style.*?</style>)', "", page)
+
+
+def leaked(lab, built, text, own=""):
+    """The secret lines and reference values in a text, other than those in the student's `own`.
+
+    This search shares no code with the grader's own proof.
+    """
+    hints = [
+        words(hint)
+        for checks in expectations(built, lab).values()
+        for check in checks
+        for hint in (check["hint"], *dict(check["mistakes"]))
+    ]
+    public = " ".join([*(words(c.source) for c in cells(lab, Role.GIVEN)), words(own), *hints])
     secrets = {
         words(line)
-        for cell in cells(lab, Role.TEST, Role.WRITTEN)
+        for cell in cells(lab, Role.ANSWER, Role.TEST, Role.WRITTEN)
         for line in set(cell.solution.splitlines()) - set(cell.source.splitlines())
         if len(words(line)) > 30
     } | {"HIDDEN TESTS", "MARK SCHEME", "BEGIN SOLUTION"}
-    values = {
-        f"{value:.4g}"
-        for checks in expectations(built, lab).values()
-        for check in checks
-        for value in numbers({**check, "mistakes": None, "rtol": None, "atol": None})
-    }
-    assert values
-    for text in (page, "\n".join(cell.source for cell in notebook.cells)):
-        assert not [secret for secret in secrets if secret in words(text) and secret not in public]
-        assert not values & {
-            f"{float(n):.4g}"
-            for n in re.findall(r"\d*\.\d{2,}", text)
-            if len(n.strip("0.").replace(".", "")) >= 4
-        }
+    shown = words(text)
+    found = {secret for secret in secrets if secret in shown and secret not in public}
+    return found | (references(lab, built) & figures(text)) - figures(own)
+
+
+def references(lab, built):
+    checks = [check for each in expectations(built, lab).values() for check in each]
+    return {f"{value:.4g}" for check in checks for value in numbers(check["value"])}
+
+
+def figures(text):
+    found = re.findall(r"\d*\.\d{2,}", text)
+    return {f"{float(n):.4g}" for n in found if len(n.strip("0.").replace(".", "")) >= 4}
+
+
+def test_the_search_for_leaks_finds_each_kind_when_it_is_planted(lab, built, graded):
+    page = as_a_student_reads(feedback(built, "s03", lab.name))
+    value = next(value for value in references(lab, built) if figures(value))
+    assert leaked(lab, built, f"{page} {value}") == {value}
+    for cell in (cells(lab, role)[0] for role in (Role.ANSWER, Role.TEST, Role.WRITTEN)):
+        unmarked = re.sub(r".*(BEGIN|END) [A-Z]+.*", "", cell.solution)
+        assert leaked(lab, built, page + html.escape(unmarked)), cell.id
+
+
+def test_neither_the_release_nor_any_students_feedback_holds_a_secret(lab, built, graded):
+    notebook = nbformat.read(built / "release" / lab.name / f"{lab.name}.ipynb", 4)
+    assert not leaked(lab, built, html.escape("\n".join(c.source for c in notebook.cells)))
+    for student in graded:
+        page = feedback(built, student, lab.name)
+        assert "<img" in page
+        assert "<math" in page
+        # What a student's code printed may be a right answer. Their hints are ours to answer for.
+        work = nbformat.read(built / "submitted" / student / lab.name / f"{lab.name}.ipynb", 4)
+        own = html.escape("\n".join(cell.source for cell in work.cells))
+        if own != html.escape("\n".join(cell.source for cell in notebook.cells)):
+            printed = page.partition('id="notebook"')[2]
+            own += " ".join(figures(re.sub(r'(?s)<div class="verdict.*?</div>', "", printed)))
+        assert not leaked(lab, built, as_a_student_reads(page), own), student
 
 
 def test_plain_nbgrader_gives_the_same_marks(lab, simulated, built, graded, tmp_path):

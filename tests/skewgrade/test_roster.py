@@ -3,6 +3,7 @@
 import openpyxl
 import pytest
 
+from gradebooks import command
 from notebooks import make_course, skewgrade
 from skewgrade import roster
 from skewgrade.course import Course
@@ -96,6 +97,58 @@ def test_an_unusable_id_names_its_row(read, bad):
 def test_refusals(read, text, cause):
     with pytest.raises(SkewgradeError, match=cause):
         read(text, ONE)
+
+
+@pytest.mark.parametrize("typed", ["1041", "1041.0", "1041.00", '"1041,0"', "'1041"])
+def test_an_lms_id_is_read_as_a_spreadsheet_meant_it(read, typed):
+    assert read(f"id,lms_user_id\ns01,{typed}") == [Student("s01", lms_user_id="1041")]
+
+
+@pytest.mark.parametrize("typed", ["1.041E+03", "1.041", '"1,041"'])
+def test_an_lms_id_that_a_spreadsheet_spoilt_is_refused(read, typed):
+    with pytest.raises(SkewgradeError, match=r"row 2: the LMS id .* reformatted"):
+        read(f"id,lms_user_id\ns01,{typed}")
+
+
+@pytest.fixture
+def after_canvas(tmp_path):
+    """Imports lists into a course that has Canvas's, and gives each student's email."""
+    course = Course.open(make_course(tmp_path))
+
+    def take(text, *options, encoding="utf-8"):
+        (tmp_path / "list.csv").write_text(text, encoding)
+        command(course, "roster", "list.csv", *options)
+        with open_book(course) as book:
+            return {student.id: student.email for student in book.students()}
+
+    take(CANVAS.replace("008,,", "008,s02,"))
+    return take
+
+
+def test_a_list_with_other_ids_updates_the_same_students(after_canvas):
+    registrar = (
+        "Student No.,Name,Email\n007,Fírst Läst,a@example.org\n008,Student Two,b@example.org"
+    )
+    known = {"s01": "a@example.org", "s02": "b@example.org"}
+    assert after_canvas(registrar, "--encoding", "cp1252", encoding="cp1252") == known
+    assert after_canvas("Username,Email\nfirstl,A@example.org").keys() == known.keys()
+    assert (
+        after_canvas('Student,ID,SIS Login ID\n"Two, Student",4102,renamed').keys() == known.keys()
+    )
+    assert len(after_canvas("id,name\n009,Fírst Läst")) == 3  # A namesake.
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("id,name\n007,Somebody Else", "gave the id '007' to 's01', of another name"),
+        ("id,name\n7,Fírst Läst", "leading zeros"),
+        ("id,name\nx1,Fírst Läst\nx2,Student Two", "under other ids, such as 'x1' as 's01'"),
+    ],
+)
+def test_a_list_that_may_or_may_not_mean_the_same_students_is_refused(after_canvas, text, cause):
+    with pytest.raises(SkewgradeError, match=cause):
+        after_canvas(text)
 
 
 def test_a_column_or_sheet_can_be_named(tmp_path):

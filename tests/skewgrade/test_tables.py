@@ -16,12 +16,25 @@ def cells(path):
     return [row.cells for sheet in tables.read(path) for row in sheet.rows]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
 @pytest.mark.parametrize("delimiter", ",;\t|")
 def test_text(tmp_path, encoding, delimiter):
     with (tmp_path / "list").open("w", encoding=encoding, newline="") as file:
         csv.writer(file, delimiter=delimiter).writerows(ROWS)
     assert cells(tmp_path / "list") == ROWS
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("windows-1252", "Zoë"), ("windows-1250", "Dvořák"), ("windows-1251", "Иван")],
+)
+def test_text_that_is_not_unicode_is_read_only_as_told(tmp_path, encoding, name):
+    (tmp_path / "list").write_text(f"id,name\n1,{name}\n", encoding)
+    with pytest.raises(SkewgradeError, match=rf"(?s)not in Unicode \(line 2.*{encoding}: '{name}'"):
+        tables.read(tmp_path / "list")
+    assert tables.read(tmp_path / "list", encoding)[0].rows[1].cells == ("1", name)
+    with pytest.raises(SkewgradeError, match="no encoding 'latin-99'"):
+        tables.read(tmp_path / "list", "latin-99")
 
 
 def test_rows_keep_the_numbers_that_a_spreadsheet_shows(tmp_path):

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from skewgrade.cli.shared import Encoding
+
 app = typer.Typer()
 
 
@@ -18,6 +20,7 @@ def roster(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the students, and store nothing.")
     ] = False,
+    encoding: Encoding = None,
 ) -> None:
     """Add the students of a class list to the gradebook, or update them."""
     from dataclasses import astuple
@@ -29,10 +32,10 @@ def roster(
 
     with open_book(Course.open(), create=not dry_run) as book:
         known = {student.id: student for student in book.students()}
-        listed = read(file, list(known.values()), id_column, sheet)
+        listed = read(file, list(known.values()), id_column, sheet, encoding, book.other_ids())
         changed = [student for student in listed.students if student != known.get(student.id)]
         if not dry_run:
-            book.add_students(changed)
+            book.add_students(changed, listed.other_ids)
     for student in listed.students if dry_run else ():
         typer.echo("\t".join(shorten(field, 200) for field in astuple(student)).rstrip())
     new = sum(student.id not in known for student in changed)
@@ -58,7 +61,7 @@ def collect(
     ] = None,
 ) -> None:
     """Bring each student's newest work into submitted/, and keep what it replaces."""
-    from skewgrade.collect.shelf import earlier_folder
+    from skewgrade.collect import earlier_work
     from skewgrade.course import Course
 
     course = Course.open()
@@ -79,4 +82,4 @@ def collect(
         typer.echo(remark)
     typer.echo(report.summary(lab))
     if report.replaced:
-        typer.echo(f"The replaced submissions are kept in {earlier_folder(course, lab)}.")
+        typer.echo(f"The replaced submissions are kept in {earlier_work.folder(course, lab)}.")

@@ -9,8 +9,9 @@ from typing import Annotated
 import typer
 
 from skewgrade.cli import marks
-from skewgrade.cli.shared import LabName, changing, load_lab, say, warn, write_private
+from skewgrade.cli.shared import LabName, changing, load_lab, say, warn
 from skewgrade.errors import SkewgradeError
+from skewgrade.files import write_private
 
 app = typer.Typer()
 app.add_typer(marks.app, name="marks")
@@ -40,24 +41,28 @@ def export(
 ) -> None:
     """Write a lab's marks as CSV, in full or for Canvas or Moodle to import."""
     from skewgrade.export import lms, table
-    from skewgrade.record import open_book
+    from skewgrade.record import finality, open_book
 
     course, lab = load_lab(name)
     with open_book(course, create=False) as book:
-        results, outdated = book.results(lab), book.outdated(lab)
+        results = book.results(lab)
     if form is Format.csv:
-        upload = lms.Upload(table.table(lab, results))
+        rows = table.table(lab, results)
+    elif form is Format.canvas:
+        rows = lms.canvas(column or lab.name, results)
     else:
-        upload = (lms.canvas if form is Format.canvas else lms.moodle)(column or lab.name, results)
-    content = table.as_csv(upload.rows).encode(errors="replace")
+        results = lms.for_moodle(results)
+        rows = lms.moodle(column or lab.name, results)
+    content = table.as_csv(rows).encode(errors="replace")
     if output is None or str(output) == "-":
         sys.stdout.buffer.write(content)
     else:
         write_private(output, content)
-    for reason, students in upload.withheld.items():
-        warn(f"{reason} ({len(students)}): {', '.join(students)}")
-    if outdated:
-        warn(f"The lab has changed since it was graded: run `skewgrade grade {lab.name}`.")
+    if held := sum(bool(result.held) for result in results):
+        fate = "say so in the column `final`" if form is Format.csv else "have no row"
+        warn(f"{held} of {len(results)} marks are not final, and {fate}.")
+    for line in finality.describe(results):
+        warn(line)
     if not results:
         warn("The course has no students yet.")
 

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from skewgrade.cli.shared import say
+
 app = typer.Typer()
 
 
@@ -14,13 +16,15 @@ def build(lab: Annotated[str | None, typer.Argument(help="Default: every lab.")]
     """Prove each lab on its solution, then write release/."""
     from skewgrade.course import Course
     from skewgrade.errors import SkewgradeError
-    from skewgrade.lab.build import build_all
+    from skewgrade.lab.build import build_all, listing
 
     course = Course.open()
     if not (names := [lab] if lab else course.labs()):
         raise SkewgradeError(f"{course.root} has no lab. Put one in source/<lab>/<lab>.ipynb.")
     for built in build_all(course, names):
-        typer.echo(f"Proved {built.name} and wrote {course.folder('release', built.name)}")
+        say(f"Proved {built.name} and wrote {course.folder('release', built.name)}")
+        for line in listing(built):
+            say(line)
 
 
 @app.command()

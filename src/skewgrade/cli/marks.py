@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from skewgrade.cli.shared import LabName, changing, load_lab, say, warn, write_private
+from skewgrade.cli.shared import Encoding, LabName, changing, load_lab, say, warn
 from skewgrade.errors import SkewgradeError
+from skewgrade.files import write_private
 
 app = typer.Typer(help="Mark written answers in a workbook.", no_args_is_help=True)
 
@@ -56,13 +57,14 @@ def import_marks(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Let the workbook win where both have changed.")
     ] = False,
+    encoding: Encoding = None,
 ) -> None:
     """Take a workbook's marks and comments into the gradebook and the feedback."""
     from skewgrade.marking import entries, merge
     from skewgrade.record import open_book, rows
 
     course, lab = load_lab(name)
-    found = entries.read(file)
+    found = entries.read(file, encoding)
     with changing(course, lab) as book, book.desk(lab.name, writing=True) as desk:
         outcome = merge.merge(lab, desk, file, found, overwrite)
     with open_book(course) as book, book.desk(lab.name) as desk:
@@ -78,6 +80,17 @@ def import_marks(
         warn(f"Refused. {refusal}")
     if outcome.refusals:
         raise typer.Exit(1)
+
+
+@app.command()
+def excuse(name: LabName) -> None:
+    """Give full marks for each exercise that a student's release lacked."""
+    course, lab = load_lab(name)
+    with changing(course, lab) as book:
+        students = book.excuse(lab)
+    say(f"Gave {len(students)} students full marks for what their release lacked.")
+    if students:
+        say(", ".join(students))
 
 
 @app.command()

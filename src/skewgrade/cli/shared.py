@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-
-from skewgrade.errors import SkewgradeError
 
 if TYPE_CHECKING:
     from skewgrade.course import Course
@@ -17,6 +14,10 @@ if TYPE_CHECKING:
     from skewgrade.record import Book
 
 LabName = Annotated[str, typer.Argument(metavar="LAB", help="The lab's name.")]
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Of a CSV file that is not Unicode, such as windows-1252."),
+]
 
 
 def load_lab(name: str) -> tuple[Course, Lab]:
@@ -37,20 +38,6 @@ def changing(course: Course, lab: Lab) -> Iterator[Book]:
         book.penalties.describe()  # A faulty policy stops us before any change.
         yield book
         feedback.refresh(course, lab, book.results(lab))
-
-
-def write_private(path: Path, content: bytes) -> None:
-    from skewgrade.files import write_atomically
-
-    try:
-        if path.exists() and not path.is_file():
-            path.write_bytes(content)  # A pipe or a device must not be replaced.
-        else:
-            write_atomically(path.resolve(), content, 0o600)
-    except OSError as error:
-        raise SkewgradeError(
-            f"{path} cannot be written: {error.strerror}. Name another file."
-        ) from error
 
 
 def say(text: str, err: bool = False) -> None:

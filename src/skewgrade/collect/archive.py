@@ -12,15 +12,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from skewgrade.errors import SkewgradeError
-from skewgrade.intake.folder import (
-    LEFT_OUT,
-    MB,
-    SECRET,
-    TIMESTAMP,
-    Contents,
-    is_clutter,
-    size_fault,
-)
+from skewgrade.intake.folder import MB, RECEIPTS, Contents, is_clutter, size_fault
 from skewgrade.model import Limits
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError)
@@ -89,7 +81,7 @@ def unpack(files: list[tuple[str, Entry]], limits: Limits) -> Contents:
             break
         path = PurePosixPath(name)
         # nbgrader's own files would let a student choose the time of the hand-in.
-        if _is_clutter(name) or path.parts[:1] in ((TIMESTAMP,), (SECRET,), (LEFT_OUT,)):
+        if _is_clutter(name) or set(path.parts[:1]) & set(RECEIPTS):
             continue
         fault = entry.fault or _path_fault(path, limits) or size_fault(entry.size, room, limits)
         parents = set(map(str, path.parents))

@@ -8,11 +8,14 @@ from pathlib import Path
 
 from skewgrade.collect import senders
 from skewgrade.collect.archive import Entry, open_download, unpack
+from skewgrade.collect.owners import Owners
 from skewgrade.collect.shelf import Report, open_shelf
 from skewgrade.course import Course
 from skewgrade.errors import SkewgradeError
 from skewgrade.intake.notes import shorten
 from skewgrade.model import Student
+
+_LATE = "Canvas marked it as late, but does not say by how much."
 
 
 def collect(course: Course, lab: str, download: Path, students: Sequence[Student]) -> Report:
@@ -22,7 +25,7 @@ def collect(course: Course, lab: str, download: Path, students: Sequence[Student
             "Import the class list from Canvas or Moodle first: `skewgrade roster FILE`."
         )
     known = {student.id.casefold() for student in students}
-    notebooks = {path.name for path in course.folder("source", lab).glob("*.ipynb")}
+    notebooks = {path.name for path in course.notebooks(lab)}
     with ExitStack() as stack:
         sent: dict[senders.Sender, list[tuple[str, Entry]]] = defaultdict(list)
         strays = []
@@ -31,9 +34,12 @@ def collect(course: Course, lab: str, download: Path, students: Sequence[Student
                 sent[found[0]].append((found[1], entry))
             else:
                 strays.append((entry, "its name does not say whose it is"))
-        matched, refused = senders.match(sent, students)
+        matched, refused = Owners(students).match(sent)
         strays += [(entry, why) for sender, why in refused.items() for _, entry in sent[sender]]
-        remarks = [f"Not collected: {shorten(entry.path, 200)}: {why}." for entry, why in strays]
+        remarks = [
+            f"Not collected: {shorten(entry.path, 200)} is unmatched: {why}."
+            for entry, why in strays
+        ]
         if not matched:
             raise SkewgradeError(
                 "\n".join([f"No file in {download} could be matched to a student.", *remarks])
@@ -43,9 +49,9 @@ def collect(course: Course, lab: str, download: Path, students: Sequence[Student
         shelf = stack.enter_context(open_shelf(course, lab))
         for sender, student in matched.items():
             files = sent[sender]
-            if sender.system == "Canvas":
+            if sender.system == senders.CANVAS:
                 files = [(_before_renaming(name, notebooks), entry) for name, entry in files]
-            shelf.put(student.id, unpack(files, course.limits))
+            shelf.put(student.id, unpack(files, course.limits), _LATE * sender.is_late)
         by_name = [s.id for who, s in matched.items() if who.number not in ("", s.lms_user_id)]
         if by_name:
             remarks.append(f"Matched by name alone: {', '.join(sorted(by_name))}.")

@@ -8,23 +8,28 @@ import os
 import pwd
 import stat
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from fnmatch import fnmatchcase
+from functools import cache, partial
 from pathlib import Path
 
 from nbgrader.exchange.default import ExchangeCollect
 from traitlets import Dict, Unicode, default
 
-from skewgrade import timestamps
+from skewgrade import intake, timestamps
+from skewgrade.collect import earlier_work
+from skewgrade.collect.owners import Owners, Unmatched
+from skewgrade.collect.senders import EXCHANGE, Sender
 from skewgrade.collect.shelf import Report, Shelf, open_shelf
 from skewgrade.course import Course
 from skewgrade.errors import SkewgradeError
 from skewgrade.files import digest
 from skewgrade.intake.folder import TIMESTAMP, Contents, load
 from skewgrade.intake.notes import shorten
+from skewgrade.lab import master
+from skewgrade.model import Lab
 from skewgrade.record import open_book
-from skewgrade.roster import ids
 
 MOST_HAND_INS = 100
 """How many of one student's hand-ins to a lab are looked at, from the newest."""
@@ -60,17 +65,20 @@ class Collect(ExchangeCollect):
                 "c.Exchange.root and the course's id, or name a Canvas or Moodle download."
             )
         with open_book(course, create=False) as book:
-            roster = {student.id.casefold(): student.id for student in book.students()}
+            owners = Owners(book.students())
             due, extensions = book.due(lab) if self.before_duedate else None, book.extensions(lab)
+        loaded = cache(partial(master.load, course, lab))
         with open_shelf(course, lab) as shelf:
-            for student, hand_ins in self._by_student(inbound, lab, roster, shelf.report).items():
-                if self._is_chosen(student):
-                    deadline = due and due + extensions.get(student, timedelta())
-                    self._take(course, shelf, student, hand_ins, deadline)
+            found = self._by_student(inbound, lab, owners, shelf.report)
+            for student in course.chosen(found):
+                deadline = due and due + extensions.get(student, timedelta())
+                passed_over = self._take(course, shelf, student, found[student], deadline)
+                if passed_over:
+                    _keep_answers(course, loaded, shelf, student, passed_over)
             return shelf.report
 
     def _by_student(
-        self, inbound: Path, lab: str, roster: dict[str, str], report: Report
+        self, inbound: Path, lab: str, owners: Owners, report: Report
     ) -> dict[str, list[tuple[Path, os.stat_result]]]:
         found = defaultdict(list)
         for path in sorted(inbound.iterdir()):
@@ -84,14 +92,16 @@ class Collect(ExchangeCollect):
                 student = claimed
             if not stat.S_ISDIR(status.st_mode):
                 report.remarks.append(f"Not collected: {name} is a link or a file, not a folder.")
-            elif not ids.is_usable(student):
+                continue
+            try:
+                student = owners.whose(Sender(EXCHANGE, student)).id
+            except Unmatched as cause:
                 owner = user or f"user {status.st_uid}"
-                report.remarks.append(f"Not collected: {name}, of {owner}, is no student's.")
-            else:
-                student = roster.get(student.casefold(), student)
-                if claimed.casefold() not in (student.casefold(), user.casefold()):
-                    report.remarks.append(f"{name} belongs to {student}, and counts for them.")
-                found[student].append((path, status))
+                report.remarks.append(f"Not collected: {name}, of {owner}, {cause}.")
+                continue
+            if claimed.casefold() not in (student.casefold(), user.casefold()):
+                report.remarks.append(f"{name} belongs to {student}, and counts for them.")
+            found[student].append((path, status))
         return found
 
     def _take(
@@ -101,7 +111,8 @@ class Collect(ExchangeCollect):
         student: str,
         hand_ins: list[tuple[Path, os.stat_result]],
         due: datetime | None,
-    ) -> None:
+    ) -> list[tuple[Path, os.stat_result]]:
+        """Collect the hand-in that counts. If it is new and has rivals, returns them all."""
         hand_ins.sort(key=lambda hand_in: hand_in[1].st_ctime, reverse=True)
         if older := len(hand_ins[MOST_HAND_INS:]):
             shelf.report.remarks.append(f"{student}: the oldest {older} hand-ins were not opened.")
@@ -123,12 +134,12 @@ class Collect(ExchangeCollect):
         folder = shelf.folder(student)
         if folder.exists() and not (self.update or self.before_duedate):
             shelf.report.unchanged.append(student)
-            return
+            return []
         if folder.exists() and not shelf.has_collected(student) and not self.before_duedate:
             present = _claim(load(folder, course.limits))
             if present and present >= when:  # Later work that came another way.
                 shelf.report.unchanged.append(student)
-                return
+                return []
         claim = _claim(contents)
         if claim and when - claim > _HONEST_DELAY:
             shelf.report.remarks.append(
@@ -139,14 +150,32 @@ class Collect(ExchangeCollect):
             path: data for path, data in contents.files.items() if path.split("/")[0] != TIMESTAMP
         } | {TIMESTAMP: timestamps.spell(when).encode()}
         shelf.put(student, contents)
+        is_new = student not in shelf.report.unchanged[-1:]
+        return hand_ins[:MOST_HAND_INS] if is_new and hand_ins[1:] else []
 
     def _is_instructors(self, path: Path, status: os.stat_result) -> bool:
         """On a machine with one account, the instructor hands in for students and is believed."""
         return not self.accounts and status.st_uid in (os.geteuid(), path.parent.stat().st_uid)
 
-    def _is_chosen(self, student: str) -> bool:
-        excluded = self.coursedir.student_id_exclude.split(",")
-        return fnmatchcase(student, self.coursedir.student_id or "*") and student not in excluded
+
+def _keep_answers(
+    course: Course,
+    loaded: Callable[[], Lab],
+    shelf: Shelf,
+    student: str,
+    hand_ins: list[tuple[Path, os.stat_result]],
+) -> None:
+    """If the work that counts is blank, keep the newest that was not, for grading to point to."""
+    try:
+        lab, limits = loaded(), course.limits
+    except SkewgradeError:
+        return  # A lab that is being edited must not stop work from being collected.
+    if intake.has_answers(lab, load(shelf.folder(student), limits), limits):
+        return
+    others = (load(path, limits, owner=status.st_uid) for path, status in hand_ins)
+    worked = next((each for each in others if intake.has_answers(lab, each, limits)), None)
+    if worked and not earlier_work.find(course, lab, student, was_answered=False):
+        shelf.keep(student, worked)
 
 
 def _claim(contents: Contents) -> datetime | None:

@@ -8,13 +8,13 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 
+from skewgrade.collect import earlier_work
 from skewgrade.course import Course
 from skewgrade.errors import SkewgradeError
 from skewgrade.files import digest, write_atomically
-from skewgrade.intake.folder import LEFT_OUT, Contents, load
+from skewgrade.intake.folder import LEFT_OUT, TIMESTAMP, UNDATED, Contents, load
 from skewgrade.intake.notes import shorten
 
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
@@ -33,10 +33,6 @@ class Report:
         return f"{lab}: {counts}, {len(self.unchanged)} unchanged."
 
 
-def earlier_folder(course: Course, lab: str) -> Path:
-    return course.state / "earlier" / lab
-
-
 class Shelf:
     def __init__(self, course: Course, lab: str, ledger: dict[str, dict[str, str]]) -> None:
         self._course, self._lab = course, lab
@@ -51,8 +47,13 @@ class Shelf:
     def has_collected(self, student: str) -> bool:
         return student in self._collected
 
-    def put(self, student: str, contents: Contents) -> None:
-        files = {p: data for p, data in contents.files.items() if p.split("/")[0] != LEFT_OUT}
+    def put(self, student: str, contents: Contents, undated: str = "") -> None:
+        """`undated` says why work that bears no time may be late."""
+        files = {
+            path: data
+            for path, data in contents.files.items()
+            if path.split("/")[0] not in (LEFT_OUT, UNDATED)
+        }
         if contents.left_out:
             lines = [f"{shorten(path)} {why}." for path, why in sorted(contents.left_out.items())]
             self.report.remarks += [f"{student}: left out, {line}" for line in lines]
@@ -60,15 +61,30 @@ class Shelf:
         folder, stamp = self.folder(student), digest(files)
         exists = os.path.lexists(folder)
         # Going by what was last collected spares a file that the instructor has since mended.
-        if exists and (
-            self._collected.get(student) == stamp
-            or load(folder, self._course.limits).files == files
-        ):
+        is_same = exists and self._collected.get(student) == stamp
+        present = {} if is_same else load(folder, self._course.limits).files
+        by_hand = () if TIMESTAMP in files else (TIMESTAMP, UNDATED)
+        if is_same or (exists and files == {p: c for p, c in present.items() if p not in by_hand}):
             self.report.unchanged.append(student)
+            if undated and not folder.is_symlink():
+                write_atomically(folder / UNDATED, undated.encode())
         else:
-            self._replace(student, folder, files)
+            if not undated and present.keys() & by_hand:
+                undated = "It bears no time, and replaced work that was late or had one."
+            if by_hand and TIMESTAMP in present:
+                self.report.remarks.append(
+                    f"{student}: the new upload has no time. The {TIMESTAMP} of the last one is "
+                    "kept with it, and no longer counts."
+                )
+            self._replace(student, folder, files | ({UNDATED: undated.encode()} if undated else {}))
             (self.report.replaced if exists else self.report.new).append(student)
         self._collected[student] = stamp
+
+    def keep(self, student: str, contents: Contents) -> None:
+        """Put a hand-in among the student's earlier work, though it was never the newest."""
+        place = earlier_work.new_place(self._course, self._lab, student)
+        for path, content in contents.files.items():
+            write_atomically(place / path, content)
 
     def _replace(self, student: str, folder: Path, files: dict[str, bytes]) -> None:
         staged = folder.with_name(f".{uuid.uuid4().hex}.partial")
@@ -86,9 +102,7 @@ class Shelf:
         if not os.path.lexists(folder):
             staged.rename(folder)
             return
-        now = f"{datetime.now(UTC):%Y-%m-%dT%H-%M-%S.%fZ}"
-        kept = earlier_folder(self._course, self._lab) / student / now
-        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept = earlier_work.new_place(self._course, self._lab, student)
         if _swap(staged, folder):
             shutil.move(staged, kept)
         else:

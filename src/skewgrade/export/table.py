@@ -8,11 +8,9 @@ from collections.abc import Iterable, Sequence
 from skewgrade.model import Lab, Result
 
 Cell = str | float | None
-NO_GRADE = "-"
-"""Moodle's spelling. Alone, it is no formula."""
 
 _FIRST = ("student_id", "status", "score", "max_score", "notes", "first_name", "last_name", "email")
-_LATENESS = ("submitted", "hours_late", "late_penalty")
+_LAST = ("submitted", "hours_late", "late_penalty", "final")
 
 
 def headings(lab: Lab) -> dict[tuple[str, str], str]:
@@ -23,12 +21,12 @@ def headings(lab: Lab) -> dict[tuple[str, str], str]:
         for cell in master.cells
         if cell.is_graded
     ]
-    uses = Counter([*_FIRST, *_LATENESS, *(name for _, name in places)])
+    uses = Counter([*_FIRST, *_LAST, *(name for _, name in places)])
     return {place: place[1] if uses[place[1]] == 1 else "/".join(place) for place in places}
 
 
 def table(lab: Lab, results: Sequence[Result]) -> list[list[Cell]]:
-    rows: list[list[Cell]] = [[*_FIRST, *headings(lab).values(), *_LATENESS]]
+    rows: list[list[Cell]] = [[*_FIRST, *headings(lab).values(), *_LAST]]
     for result in results:
         student, score, time = result.student, result.score, result.timestamp
         rows.append(
@@ -39,6 +37,7 @@ def table(lab: Lab, results: Sequence[Result]) -> list[list[Cell]]:
                 f"{time:%Y-%m-%d %H:%M:%S} UTC" if time else None,
                 result.seconds_late / 3600 if time else None,
                 None if score is None else result.penalty,
+                "no" if result.held else "yes",
             ]
         )
     return rows
@@ -53,8 +52,6 @@ def as_csv(rows: Iterable[Sequence[Cell]]) -> str:
 def _spell(cell: Cell) -> str:
     if cell is None:
         return ""
-    if cell == NO_GRADE:
-        return NO_GRADE
     if isinstance(cell, str):
         # A spreadsheet runs what begins so as a formula, quoted or not.
         formula = cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))

@@ -6,14 +6,16 @@ settings, or a run in which nothing changed, does not wait for them.
 
 import json
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from skewgrade import templates
 from skewgrade.course import Course
 from skewgrade.feedback import receipt
 from skewgrade.files import digest, write_atomically
+from skewgrade.intake.folder import load
 from skewgrade.model import Graded, Lab, Result
+from skewgrade.publish import secrets
 
 
 def write_autograded(course: Course, lab: Lab, graded: Graded) -> None:
@@ -43,7 +45,7 @@ def refresh(course: Course, lab: Lab, results: Iterable[Result], force: bool = F
         for path, master in pages.items():
             source = autograded / f"{master.name}.ipynb"
             version = _version(source)
-            if not result.stamp and version is None:
+            if version is None and not (result.stamp and result.is_current):
                 continue
             mark = digest(_design(), lab.digest, repr(result), version)
             first_line = f"<!DOCTYPE html><!-- {mark} -->\n".encode()
@@ -51,11 +53,13 @@ def refresh(course: Course, lab: Lab, results: Iterable[Result], force: bool = F
                 continue
             from skewgrade.feedback import page
 
+            secrets.require_clean(lab)
             # The page goes last: once it is current, so is everything beside it.
             receipt.copy(autograded, folder)
             _remove_others(folder, "*.html", pages)
-            html = page.render(lab, master, result, source)
-            write_atomically(path, first_line + html.encode(errors="replace"))
+            submitted = course.folder("submitted", lab.name, result.student.id)
+            html = page.proved(lab, master, result, source, partial(load, submitted, course.limits))
+            write_atomically(path, first_line + html)
             written += 1
     return written
 
@@ -84,5 +88,6 @@ def _begins_with(path: Path, line: bytes) -> bool:
 @cache
 def _design() -> str:
     """Changes whenever our code or templates could give another page."""
-    paths = [*Path(__file__).parent.glob("*.py"), *templates.FOLDER.glob("*.*")]
+    code = (Path(__file__).parent, Path(secrets.__file__).parent)
+    paths = [*(p for folder in code for p in folder.glob("*.py")), *templates.FOLDER.glob("*.*")]
     return digest([path.read_bytes() for path in sorted(paths)])

@@ -1,8 +1,9 @@
 """The page that a student gets back: the marks and hints, then the notebook."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,8 +14,11 @@ from pygments.lexers.python import PythonLexer
 from skewgrade import templates
 from skewgrade.feedback import markdown, safe
 from skewgrade.feedback.notebook import OURS
-from skewgrade.model import Json, Lab, Master, Output, RecordedMark, Result
+from skewgrade.intake.folder import Contents
+from skewgrade.model import Json, Lab, Mark, Master, Output, RecordedMark, Result
+from skewgrade.publish import secrets
 
+log = logging.getLogger("skewgrade")
 MOST_HIGHLIGHTED = 10_000
 _LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
 
@@ -39,7 +43,34 @@ class Exercise:
         return () if overruled else self.mark.automatic.hints
 
 
-def render(lab: Lab, master: Master, result: Result, autograded: Path) -> str:
+def proved(
+    lab: Lab, master: Master, result: Result, autograded: Path, submitted: Callable[[], Contents]
+) -> bytes:
+    """The page, or the marks alone if it would tell the student a secret that they do not have."""
+    cells = list(_cells(autograded)) if result.status.has_score else []
+    page = _render(lab, master, result, cells).encode(errors="replace")
+
+    def known() -> Iterator[bytes]:
+        # A right answer may be the solution word for word, and a marker may quote the scheme.
+        answers = (cell["html"] for cell in cells if cell["is_answer"])
+        for text in (*answers, *result.comments.values()):
+            yield text.encode(errors="replace")
+        yield from (*submitted().files.values(), *lab.files.values())
+
+    # In parts, since those that the class shares are searched once.
+    if secret := secrets.leak(lab.secrets, page.split(b'<div class="cell'), known()):
+        log.warning(
+            "The feedback of %s shows the marks alone, as its hints or outputs held %s.",
+            result.student.id,
+            secret,
+        )
+        marks = tuple(replace(m, automatic=Mark(m.automatic.score)) for m in result.marks)
+        bare = replace(result, notes=(), marks=marks)
+        return _render(lab, master, bare, []).encode(errors="replace")
+    return page
+
+
+def _render(lab: Lab, master: Master, result: Result, cells: list[dict[str, Json]]) -> str:
     exercises, loose_comments = _exercises(master, result)
     has_score = result.status.has_score
     return templates.render(
@@ -50,7 +81,7 @@ def render(lab: Lab, master: Master, result: Result, autograded: Path) -> str:
         exercises=exercises if has_score else {},
         loose_comments=loose_comments,
         waiting=[mark.points for mark in result.marks if mark.score is None and has_score],
-        cells=list(_cells(autograded)) if has_score else [],
+        cells=cells,
     )
 
 

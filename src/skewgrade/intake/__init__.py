@@ -8,14 +8,13 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 
 from skewgrade.errors import SkewgradeError
-from skewgrade.files import digest
 from skewgrade.intake.choose import choose, is_notebook
-from skewgrade.intake.folder import CHECKPOINTS, LEFT_OUT, SECRET, TIMESTAMP, Contents, load
+from skewgrade.intake.folder import CHECKPOINTS, LEFT_OUT, RECEIPTS, TIMESTAMP, Contents, load
 from skewgrade.intake.notes import shorten, some
 from skewgrade.intake.rebuild import blank
 from skewgrade.model import Lab, Limits, Status, Submission
 
-__all__ = ["fingerprint", "read"]
+__all__ = ["has_answers", "read"]
 
 
 def read(lab: Lab, student: str, folder: Path, limits: Limits) -> Submission:
@@ -27,7 +26,7 @@ def read(lab: Lab, student: str, folder: Path, limits: Limits) -> Submission:
     others = {
         path: content
         for path, content in contents.files.items()
-        if path not in (TIMESTAMP, SECRET, LEFT_OUT) and CHECKPOINTS not in path.split("/")
+        if path not in RECEIPTS and CHECKPOINTS not in path.split("/")
         if path in lab.files or not is_notebook(path, content)
     }
     if not choice.chosen:
@@ -55,10 +54,8 @@ def read(lab: Lab, student: str, folder: Path, limits: Limits) -> Submission:
     return Submission(student, status, (*doubts, *repairs), tuple(works), files, timestamp)
 
 
-def fingerprint(folder: Path, limits: Limits) -> str:
-    """A digest of all that `read` takes from the folder, by content."""
-    contents = load(folder, limits)
-    return digest(contents.files, contents.left_out)
+def has_answers(lab: Lab, contents: Contents, limits: Limits) -> bool:
+    return any(copy.work.has_answers for _, copy in choose(lab, contents, limits).chosen.values())
 
 
 def _timestamp(contents: Contents) -> tuple[datetime | None, list[str]]:

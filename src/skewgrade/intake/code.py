@@ -33,6 +33,12 @@ def statements(source: str) -> tuple[Statement, ...] | None:
     return _statements(source) if len(source) <= _LONGEST else None
 
 
+def form(source: str) -> str:
+    """The code without its comments and its spacing."""
+    found = statements(source)
+    return source if found is None else "\n".join(statement.form for statement in found)
+
+
 def binds(source: str) -> set[str]:
     return {name for statement in statements(source) or () for name in statement.binds}
 

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from skewgrade import timestamps
+from skewgrade.files import digest
 from skewgrade.model import Limits
 
 MB = 2**20
@@ -20,6 +21,10 @@ SECRET = "submission_secret.txt"
 """nbgrader's exchange pairs feedback with a submission by this file's content."""
 LEFT_OUT = "not_collected.txt"
 """What `collect` had to leave out, a sentence a line."""
+UNDATED = "time_unknown.txt"
+"""Why `collect` holds that work without a time may be late, in a sentence."""
+RECEIPTS = (TIMESTAMP, SECRET, LEFT_OUT, UNDATED)
+"""The files of a submission that are about the work, and no part of it."""
 CHECKPOINTS = ".ipynb_checkpoints"
 _CLUTTER = {"__pycache__", "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".venv"}
 _CLUTTER |= {".virtual_documents", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".idea"}
@@ -35,6 +40,11 @@ class Contents:
     """Why, by relative path, in words that follow the path in a sentence."""
     changed: float = 0
     """When anything in it last changed, by the system's clock (ctime), which no user can set."""
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of all that grading takes from the folder."""
+        return digest(self.files, self.left_out)
 
     def timestamp(self) -> datetime | None:
         """What timestamp.txt says. Raises SkewgradeError if that is no instant."""
@@ -154,7 +164,7 @@ def _open(root: int, parts: Parts, flags: int = 0) -> Iterator[int]:
 
 def _priority(parts: Parts) -> tuple[bool, bool, bool, int, Parts]:
     is_notebook = parts[-1].lower().endswith(".ipynb")
-    is_ours = parts in ((TIMESTAMP,), (SECRET,), (LEFT_OUT,))
+    is_ours = len(parts) == 1 and parts[0] in RECEIPTS
     return not is_ours, CHECKPOINTS in parts, not is_notebook, len(parts), parts
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from skewgrade.files import digest
+from skewgrade.files import cell_digest
 from skewgrade.intake.folder import MB
 from skewgrade.model import Json, Limits
 
@@ -88,7 +88,7 @@ def parse(content: bytes, limits: Limits) -> Notebook:
             # An answer that repeats a given cell word for word is still an answer.
             is_answer = cell.grading.get("solution") is True
             among = [released.get(cell.id)] if is_answer else digests
-            cell.as_released = cell.checksum_fits(cell.source) or digest(cell.source)[:8] in among
+            cell.as_released = cell.checksum_fits(cell.source) or cell_digest(cell.source) in among
             cells.append(cell)
     if not cells:
         raise Unreadable("is a notebook without cells")

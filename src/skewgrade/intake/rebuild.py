@@ -1,16 +1,16 @@
 """One notebook, rebuilt on its master."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
-from skewgrade.files import digest
+from skewgrade.files import cell_digest
 from skewgrade.intake import answers, code, given
 from skewgrade.intake.adopt import adopt
 from skewgrade.intake.arrange import arrange
 from skewgrade.intake.notebook import Cell, Notebook
 from skewgrade.intake.notes import Doubt, Notes, Repair
 from skewgrade.intake.recognise import ALIKE, is_numbered, likeness, recognise, squeeze
-from skewgrade.model import Master, MasterCell, Role, Work, WorkCell
+from skewgrade.model import Master, MasterCell, Origin, Role, Work, WorkCell
 
 ANSWERED_ABOVE = "# The answer is in an earlier cell."
 
@@ -75,7 +75,24 @@ def rebuild(master: Master, notebook: Notebook) -> Rebuilt | None:
             "The notebook answers this lab, but has little of the lab's own text and code."
         )
     share = known / len(master.cells)
-    return Rebuilt(_work(master, arranged), notes.sentences(Repair), doubts, answered, share)
+    work = replace(_work(master, arranged), origin=_origin(master, notebook, holders))
+    return Rebuilt(work, notes.sentences(Repair), doubts, answered, share)
+
+
+def _origin(master: Master, notebook: Notebook, holders: dict[int | None, Cell]) -> Origin:
+    digests = notebook.released.values() or [cell_digest(cell.source) for cell in notebook.cells]
+    settings = [
+        holders[index]
+        for index, original in enumerate(master.cells)
+        if original.holds_settings and index in holders
+    ]
+    return Origin(
+        recorded=notebook.released,
+        digests=frozenset(map(str, digests)),
+        names=frozenset(name for c in notebook.cells for name in (c.id, c.grade_id) if name),
+        settings="\n".join(cell.source for cell in settings),
+        settings_as_released=all(cell.as_released for cell in settings),
+    )
 
 
 def _settled(master: Master, notebook: Notebook, cells: list[Cell], notes: Notes) -> list[Cell]:
@@ -104,7 +121,7 @@ def _resembles(master: Master, cell: Cell) -> bool:
 
 def _was_released(original: MasterCell, notebook: Notebook) -> bool:
     """False only if the instructor is known to have added this cell since."""
-    if is_numbered(original.id) and digest(original.source)[:8] in notebook.released.values():
+    if is_numbered(original.id) and cell_digest(original.source) in notebook.released.values():
         return True
     return not notebook.released or (
         original.id in notebook.released and not is_numbered(original.id)

@@ -54,6 +54,8 @@ def may_be_elsewhere(work: Work, cell: WorkCell) -> bool:
     """Whether this is a blank written answer that one of the student's own cells may hold."""
     if not (cell.master and cell.master.role is Role.WRITTEN and cell.is_untouched):
         return False
+    if cell.id in work.lacked:
+        return False
     below = work.cells[work.cells.index(cell) + 1 :]
     return any(
         own is below[0] or (own.cell_type != "code" and len(own.source.split()) >= _A_SENTENCE)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from skewgrade.judge import explain
 from skewgrade.judge.compare import compare, score
 from skewgrade.judge.endings import Ending, earned
-from skewgrade.model import CellRun, Json, Mark, MasterCell, Role, Run, Work
+from skewgrade.model import NOT_ASKED, CellRun, Json, Mark, MasterCell, Role, Run, Work
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,12 @@ def mark(work: Work, run: Run, shown: Run, key: Key) -> dict[str, Mark]:
         master = cell.master
         if master is None or not master.is_graded or master.grade_id is None:
             continue
+        if cell.id in work.lacked:  # Yet a student who was told of it may have done it.
+            is_passed = master.role is Role.TEST and (
+                _test(master, run.get(cell.id), key).score == master.points
+            )
+            marks[master.grade_id] = Mark(master.points) if is_passed else NOT_ASKED
+            continue
         if master.role is not Role.TEST:
             unanswered = master.role is Role.WRITTEN and cell.is_untouched
             unanswered &= not explain.may_be_elsewhere(work, cell)
@@ -40,6 +46,12 @@ def mark(work: Work, run: Run, shown: Run, key: Key) -> dict[str, Mark]:
             result = Mark(result.score, hints, result.mistakes, result.unexplained)
         marks[master.grade_id] = result
     return marks
+
+
+def lost_tests(work: Work, marks: Mapping[str, Mark]) -> list[MasterCell]:
+    """The tests that earned less than their points."""
+    tests = (cell for cell in work.master.cells if cell.role is Role.TEST)
+    return [test for test in tests if marks[str(test.grade_id)].score not in (None, test.points)]
 
 
 def _test(test: MasterCell, run: CellRun | None, key: Key) -> Mark:

@@ -4,20 +4,21 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import nbformat
-
 from skewgrade.course import Course
 from skewgrade.examiner import Examiner
 from skewgrade.execute.pool import Pool
 from skewgrade.files import write_atomically
-from skewgrade.lab import master, proof
+from skewgrade.lab import master, proof, releases
 from skewgrade.model import Lab, Settings
+from skewgrade.publish.secrets import require_clean
 from skewgrade.record import open_book
 
 
 def build_all(course: Course, names: Sequence[str]) -> Iterator[Lab]:
     """Prove the labs side by side, and release each that holds."""
     labs = [_load(course, course.require_lab(name)) for name in names]
+    for lab in labs:
+        require_clean(lab)
     with ThreadPoolExecutor() as threads, Pool(course.limits, course.private_folders()) as pool:
         # Only the instructor's own code runs, so a machine that cannot confine will do.
         confined = not pool.confinement_fault()
@@ -30,16 +31,18 @@ def build_all(course: Course, names: Sequence[str]) -> Iterator[Lab]:
         for lab in threads.map(prove, labs):
             with course.lock(lab.name), open_book(course) as book:
                 book.sync(lab)
-                _write(course.folder("release", lab.name), release_files(lab))
+                if releases.on_disk(course, lab.name):  # Students may hold the one that goes.
+                    releases.remember(course, lab)
+                _write(course.folder("release", lab.name), releases.contents(lab))
+                releases.remember(course, lab)
             yield lab
 
 
-def release_files(lab: Lab) -> dict[str, bytes]:
-    notebooks = {
-        f"{notebook.name}.ipynb": f"{nbformat.v4.writes(master.released(notebook))}\n".encode()
-        for notebook in lab.notebooks
-    }
-    return {**lab.files, **notebooks}
+def listing(lab: Lab) -> list[str]:
+    """What the release holds and what was kept out of it, a line for each file."""
+    released = [*(f"{notebook.name}.ipynb" for notebook in lab.notebooks), *lab.files]
+    lines = [f"  released: {name}" for name in released]
+    return lines + [f"  left out: {name}, as {why}" for name, why in lab.left_out.items()]
 
 
 def _load(course: Course, name: str) -> Lab:

@@ -4,9 +4,12 @@ import copy
 import json
 import logging
 import re
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import nbformat
 from nbformat import NotebookNode
@@ -15,32 +18,34 @@ from nbgrader.nbgraderformat import MetadataValidator
 
 from skewgrade.course import Course
 from skewgrade.errors import SkewgradeError
-from skewgrade.files import digest, write_atomically
+from skewgrade.files import cell_digest, digest, write_atomically
 from skewgrade.lab.hidden import find_probes
-from skewgrade.model import Lab, Master, MasterCell, Role, Settings
+from skewgrade.model import SETTINGS_TAG, Lab, Master, MasterCell, Role, Settings
+from skewgrade.publish import lab_files, lesson, markers, secrets
 
-SETTINGS_TAG = "course-settings"
 _MARK_SCHEME = re.compile(r"BEGIN MARK SCHEME[^\n]*\n(.*?)^[^\n]*END MARK SCHEME", re.S | re.M)
 _quiet = logging.getLogger("skewgrade.preprocessors")
 _quiet.propagate = False
 _quiet.addHandler(logging.NullHandler())
 
 
-def load(course: Course, name: str) -> Lab:
+def load(course: Course, name: str, settings: Settings | None = None) -> Lab:
+    """The lab as `source/` has it, with the course's settings or with those given."""
     name = course.require_lab(name)
-    folder = course.folder("source", name)
-    settings = course.settings(name)
+    settings = settings or course.settings(name)
     notebooks = []
-    for path in sorted(folder.glob("*.ipynb")):
+    for path in course.notebooks(name):
         try:
             notebooks.append(_read(course, name, path, settings))
         except Exception as error:  # nbgrader's preprocessors raise many kinds.
             cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise SkewgradeError(f"{path} cannot be used: {cause}.") from error
-    paths = map(Path, utils.find_all_files(str(folder), [*course.directory.ignore, "*.ipynb"]))
-    files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(paths)}
+    fences = markers.configured(course.config)
+    hidden = secrets.take(notebooks, fences)
+    files, left_out = lab_files.choose(course, name, notebooks, hidden)
+    leaks = lesson.leaks(notebooks, hidden, fences, course.public(name))
     stamp = digest([asdict(master) for master in notebooks], files, settings)
-    return Lab(name, tuple(notebooks), files, settings, stamp)
+    return Lab(name, tuple(notebooks), files, settings, stamp, hidden, tuple(leaks), left_out)
 
 
 def released(master: Master) -> NotebookNode:
@@ -75,6 +80,7 @@ def _read(course: Course, lab: str, path: Path, settings: Settings) -> Master:
 
     def apply(notebook: NotebookNode, name: str, **traits: Any) -> None:
         step = getattr(preprocessors, name)(config=course.config, log=_quiet, **traits)
+        step.preprocess_cell = partial(_naming_the_cell, step.preprocess_cell)
         step.preprocess(notebook, resources)
 
     with utils.chdir(str(course.root)):
@@ -104,10 +110,18 @@ def _read(course: Course, lab: str, path: Path, settings: Settings) -> Master:
     apply(release, "ComputeChecksums")
     release.metadata.pop("widgets", None)  # Saved widgets hold the solution's outputs.
     # Lets intake tell what the instructor changed after release from what a student changed.
-    sources = {cell["id"]: digest(cell.source)[:8] for cell in release.cells}
+    sources = {cell["id"]: cell_digest(cell.source) for cell in release.cells}
     release.metadata["skewgrade"] = {"released": sources}
     cells = tuple(map(_cell, source.cells, release.cells))
     return Master(path.stem, cells, _plain(release.metadata))
+
+
+def _naming_the_cell(process: Callable[..., Any], cell: NotebookNode, *args: Any) -> Any:
+    try:
+        return process(cell, *args)
+    except RuntimeError as error:
+        name = cell.metadata.get("nbgrader", {}).get("grade_id") or cell.get("id")
+        raise ValueError(f"in {lesson.place(args[-1], name)}: {str(error).strip()}") from error
 
 
 def _name_cells(notebook: NotebookNode) -> None:
@@ -140,8 +154,9 @@ def _cell(source: NotebookNode, release: NotebookNode) -> MasterCell:
         attachments={
             name: _plain(picture)
             for name, picture in release.get("attachments", {}).items()
-            # A picture that only the model answer shows must not be released.
-            if not utils.is_solution(release) or f"attachment:{name}" in release.source
+            # A picture that only a model answer or a mark scheme shows is not released.
+            if f"attachment:{name}" in unquote(release.source)
+            or not (utils.is_solution(release) or release.source != source.source)
         },
     )
 

@@ -11,6 +11,7 @@ from skewgrade.execute.pool import Pool
 from skewgrade.judge import explain
 from skewgrade.judge.compare import confusable
 from skewgrade.model import GradedWork, Lab, Mark, Master, MasterCell, Role
+from skewgrade.publish import lab_files, secrets
 
 log = logging.getLogger("skewgrade")
 _ENDED_SHORT = ((explain.UNCLEAR,), (explain.PARTLY,))
@@ -44,7 +45,14 @@ def prove(examiner: Examiner, lab: Lab, pool: Pool, confined: bool) -> None:
             for expectation in examiner.keys[master.name].expected.get(test.id, ())
             for hint in confusable(expectation)
         ]
-    _refuse(f"{lab.name} was not released", faults)
+        faults += [
+            f"In '{test.grade_id}', a hint gives away {secret}."
+            for test in master.cells
+            for expectation in examiner.keys[master.name].expected.get(test.id, ())
+            for hint in (expectation["hint"], *(text for text, _ in expectation["mistakes"]))
+            if (secret := secrets.leak(lab.secrets, [hint.encode()]))
+        ]
+    _refuse(lab, "was not released", faults)
 
 
 def require_fair(examiner: Examiner, lab: Lab, pool: Pool, confined: bool) -> None:
@@ -61,7 +69,7 @@ def require_fair(examiner: Examiner, lab: Lab, pool: Pool, confined: bool) -> No
                 )
             elif mark.score != test.points:
                 faults.append(_shortfall(solution, test, mark))
-    _refuse(f"{lab.name} was not graded, since right answers would lose marks", faults)
+    _refuse(lab, "was not graded, since right answers would lose marks", faults)
 
 
 def _solution(
@@ -95,10 +103,11 @@ def _shortfall(solution: GradedWork, test: MasterCell, mark: Mark) -> str:
     )
 
 
-def _refuse(outcome: str, faults: list[str]) -> None:
+def _refuse(lab: Lab, outcome: str, faults: list[str]) -> None:
     if faults:
         listed = "".join(f"\n  - {fault}" for fault in faults)
         raise SkewgradeError(
-            f"{outcome}:{listed}\nMend it in source/. A student's code has no network, no file "
-            "outside the lab's folder, and no name that a hidden region defines."
+            f"{lab.name} {outcome}:{listed}\nMend it in source/. A student's code has no network, "
+            "no file outside the lab's folder, and no name that a hidden region defines."
+            + lab_files.withheld(lab)
         )

@@ -26,10 +26,10 @@ class Entry:
     fault: str = ""
 
 
-def read(path: Path) -> list[Entry]:
+def read(path: Path, encoding: str | None = None) -> list[Entry]:
     entries: list[Entry] = []
     found = False
-    for sheet in tables.read(path):
+    for sheet in tables.read(path, encoding):
         where = f"{path}, sheet {sheet.name}" if sheet.name else str(path)
         for row in sheet.rows:
             names = [cell.casefold() for cell in row.cells]

@@ -27,7 +27,7 @@ def digests(work: Work) -> dict[Place, str]:
     answers = _answers(work)
     for cell in work.master.cells:
         if cell.role is Role.TEST:
-            parts = [part for name in _tested(cell, work.master.cells) for part in answers[name]]
+            parts = [part for name in tested(cell, work.master.cells) for part in answers[name]]
         elif cell.role is Role.TASK:  # The work for a task may stand anywhere.
             parts = [part for part in work.cells if _is_students(part)]
         elif cell.is_students:
@@ -90,7 +90,7 @@ def _answers(work: Work) -> dict[str, list[WorkCell]]:
     return found
 
 
-def _tested(test: MasterCell, cells: Sequence[MasterCell]) -> list[str]:
+def tested(test: MasterCell, cells: Sequence[MasterCell]) -> list[str]:
     """The answer that a test is named after, or else the run of answers above it."""
     named = str(test.grade_id).removeprefix("test-")
     if any(cell.is_students and cell.grade_id == named for cell in cells):

@@ -1,19 +1,21 @@
 """What the other stages ask of the gradebook. Each method is one transaction."""
 
+import json
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import astuple, replace
 from datetime import datetime, timedelta
-from pathlib import Path
 
 from skewgrade.course import Course
 from skewgrade.deadlines import Penalties
-from skewgrade.model import Graded, Lab, Result, Student
-from skewgrade.record import aliases, dates, rows, standing, structure, takeover
+from skewgrade.model import NOT_ASKED, Graded, Lab, Result, Student
+from skewgrade.record import aliases, dates, finality, rows, standing, structure, takeover
+from skewgrade.record.answers import BLANK
 from skewgrade.record.database import Database
 from skewgrade.record.desk import Desk
 from skewgrade.record.saving import Saver
+from skewgrade.record.stamps import Stamps
 
 _Changes = list[tuple[float | None, str]]
 """Penalties to store, each with the id of its submitted notebook."""
@@ -21,10 +23,17 @@ _Changes = list[tuple[float | None, str]]
 
 @contextmanager
 def open_book(course: Course, create: bool = True) -> Iterator["Book"]:
-    """The course's gradebook. If it has none and `create` is false, an empty one in memory."""
+    """The course's gradebook. If it has none and `create` is false, an empty one in memory.
+
+    Afterwards it is backed up if people's marks have changed, here or in formgrader.
+    """
     with closing(Database(course, create)) as database:
         database.prepare()
         yield Book(database)
+        with database.reading() as sql:
+            label = database.backups.label_if_due(sql)
+        if label:
+            database.backups.make(label)
 
 
 class Book:
@@ -37,7 +46,15 @@ class Book:
         with self.database.reading() as sql:
             return list(_students(sql).values())
 
-    def add_students(self, students: Sequence[Student]) -> None:
+    def other_ids(self) -> dict[str, str]:
+        """Each student's id, by every other id that a class list has given them."""
+        with self.database.reading() as sql:
+            query = "SELECT other_id, student FROM skewgrade_other_id JOIN student ON id = student"
+            return dict(sql.execute(query))
+
+    def add_students(
+        self, students: Sequence[Student], other_ids: Mapping[str, str] | None = None
+    ) -> None:
         """Add or update them. An empty field keeps what the gradebook has."""
         columns = ("first_name", "last_name", "email", "lms_user_id")
         changes = ", ".join(f"{name} = coalesce(excluded.{name}, {name})" for name in columns)
@@ -49,6 +66,9 @@ class Book:
                     [aliases.stored(sql, name), *(value or None for value in values)]
                     for name, *values in map(astuple, students)
                 ],
+            )
+            sql.executemany(
+                "INSERT OR REPLACE INTO skewgrade_other_id VALUES (?, ?)", (other_ids or {}).items()
             )
 
     def sync(self, lab: Lab) -> None:
@@ -72,7 +92,7 @@ class Book:
             dates.hand_over(sql, lab.name)
             if dates.due(sql, lab.name):
                 named = [graded.student for graded in batch]
-                _store_penalties(sql, self._results(sql, lab, named, {})[1])
+                _store_penalties(sql, self._stored(sql, lab, named)[1])
 
     def stamps(self, lab_name: str) -> dict[str, str]:
         """By student, the stamp of the marks that the gradebook still holds as they were saved."""
@@ -80,31 +100,62 @@ class Book:
             own = {aliases.shown(s): each.own for s, each in rows.read(sql, lab_name).items()}
         return {student: saved.stamp for student, saved in own.items() if saved and saved.stamp}
 
+    def answered(self, lab_name: str) -> set[str]:
+        """The students whose work had an answer in it when it was last graded."""
+        with self.database.reading() as sql:
+            query = "SELECT student, digests FROM skewgrade_result WHERE lab = ?"
+            return {
+                aliases.shown(student)
+                for student, digests in sql.execute(query, (lab_name,))
+                if any(row[2] != BLANK for row in json.loads(digests))
+            }
+
     def results(self, lab: Lab, students: Iterable[str] | None = None) -> list[Result]:
         """By id, everyone in the gradebook or in submitted/, or else those named.
 
-        Late penalties are worked out anew, and nbgrader's field is corrected where it differs.
+        Each says whether it is final, for which the work in submitted/ is read. Late penalties are
+        worked out anew, and nbgrader's field is corrected where it differs.
         """
         named = None if students is None else set(students)
-        folders = {
-            student: folder
-            for student in (self._course.submitters(lab.name) if named is None else named)
-            if (folder := self._course.folder("submitted", lab.name, student)).is_dir()
-        }
+        submitters = self._course.submitters(lab.name) if named is None else ()
         with self.database.reading() as sql:
-            results, changes = self._results(sql, lab, named, folders)
+            stored, changes = self._stored(sql, lab, named, submitters)
         if changes:
             with self.database.writing() as sql:
-                results, changes = self._results(sql, lab, named, folders)
+                stored, changes = self._stored(sql, lab, named, submitters)
                 _store_penalties(sql, changes)
-        return results
+        stamps, due = Stamps(self._course, lab), self.due(lab.name)
+        return [
+            finality.decide(lab, result, each, stamps, due, self.penalties)
+            for result, each in stored
+        ]
 
-    def outdated(self, lab: Lab) -> int:
-        """How many students were graded on another version of the lab."""
+    def late_penalties(self, lab: Lab, students: Collection[str]) -> dict[str, float]:
+        """On the marks so far, by nbgrader's id for each student, submission and notebook."""
+        found: dict[str, float] = {}
         with self.database.reading() as sql:
-            query = "SELECT student FROM skewgrade_result WHERE lab = ? AND lab_digest != ?"
-            found = [aliases.shown(row[0]) for row in sql.execute(query, (lab.name, lab.digest))]
-        return len(set(found).intersection(self._course.submitters(lab.name))) if found else 0
+            for result, each in self._stored(sql, lab, students)[0]:
+                if result.penalty and each.submission_id:
+                    whole = (aliases.stored(sql, result.student.id), each.submission_id)
+                    found |= dict.fromkeys(whole, result.penalty)
+                    parts = self.penalties.by_notebook(result).items()
+                    found |= {each.notebooks[name].id: penalty for name, penalty in parts}
+        return found
+
+    def excuse(self, lab: Lab) -> list[str]:
+        """Give full marks for what a release lacked, where none are given yet. Says to whom."""
+        lacking = [
+            (result.student.id, mark)
+            for result in self.results(lab)
+            for mark in result.marks
+            if result.is_current and mark.score is None and mark.automatic == NOT_ASKED
+        ]
+        with self.database.writing() as sql:
+            found = rows.read(sql, lab.name)
+            for student, mark in lacking:
+                work = found[aliases.stored(sql, student)].notebooks[mark.notebook]
+                rows.give(sql, work.id, mark.grade_id, rows.MARK, mark.points)
+        return sorted({student for student, _ in lacking})
 
     @contextmanager
     def desk(self, lab_name: str, writing: bool = False) -> Iterator[Desk]:
@@ -145,32 +196,32 @@ class Book:
         if parts == structure.wanted(lab):
             return ids
         if sql.execute("SELECT 1 FROM submitted_assignment LIMIT 1").fetchall():
-            self.database.back_up()
+            self.database.backups.make()
         structure.update(sql, lab, self._course.directory.course_id or "default_course")
         return structure.stored(sql, lab.name)[0]
 
-    def _results(
+    def _stored(
         self,
         sql: sqlite3.Connection,
         lab: Lab,
         named: Collection[str] | None,
-        folders: Mapping[str, Path],
-    ) -> tuple[list[Result], _Changes]:
+        submitters: Iterable[str] = (),
+    ) -> tuple[list[tuple[Result, rows.Rows]], _Changes]:
         chosen = None if named is None else [aliases.stored(sql, name) for name in named]
         people, due = _students(sql, chosen), dates.due(sql, lab.name)
         found = rows.read(sql, lab.name, chosen)
-        results, changes = [], []
-        for name in sorted({*people, *folders} if named is None else named):
+        stored, changes = [], []
+        for name in sorted({*people, *submitters} if named is None else named):
             each, student = found[aliases.stored(sql, name)], people.get(name) or Student(name)
-            result = standing.result(lab, student, each, due, folders.get(name))
+            result = standing.result(lab, student, each, due)
             penalties = self.penalties.by_notebook(result)
             changes += [
                 (penalties.get(notebook), row.id)
                 for notebook, row in each.notebooks.items()
                 if row.penalty != penalties.get(notebook, 0)
             ]
-            results.append(replace(result, penalty=sum(penalties.values())))
-        return results, changes
+            stored.append((replace(result, penalty=sum(penalties.values())), each))
+        return stored, changes
 
 
 def _students(sql: sqlite3.Connection, named: Collection[str] | None = None) -> dict[str, Student]:

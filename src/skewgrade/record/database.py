@@ -4,19 +4,19 @@ import os
 import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from datetime import UTC, datetime
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy.engine import make_url
 from sqlalchemy.exc import ArgumentError
 
-from skewgrade.course import CONFIG_FILE, Course
+from skewgrade.course import CONFIG_FILE, STATE, Course
 from skewgrade.errors import SkewgradeError
 from skewgrade.record import schema
+from skewgrade.record.backups import Backups
 
 BUSY_SECONDS = 60
-BACKUPS_KEPT = 20
+_GRADED = f"{STATE}/runs/*"
 
 
 class Database:
@@ -24,7 +24,8 @@ class Database:
         self.course = course
         self.path = _path(course)
         self.mode = 0o660 if course.directory.groupshared else 0o600
-        absent = not self.path.exists()
+        self.backups = Backups(self.path, course, self.mode)
+        self._was_absent = absent = not self.path.exists()
         if absent and create:
             try:
                 # An empty file is an empty database. Its tables come in one transaction.
@@ -38,15 +39,26 @@ class Database:
             self._connection = sqlite3.connect(where, BUSY_SECONDS, isolation_level=None)
 
     def prepare(self) -> None:
-        """Add whichever tables are absent: all of them, or ours to plain nbgrader's."""
+        """Add whichever tables are absent: all of them, or ours to an older gradebook's."""
         with self.reading() as sql:
-            if schema.is_ready(sql, self.path):
+            if self.check(sql):
                 return
         with self.writing() as sql:
             if not schema.is_ready(sql, self.path):
                 if schema.tables(sql):
-                    self.back_up()
-                schema.create(sql)
+                    self.backups.make()
+                schema.upgrade(sql, self.course)
+
+    def check(self, sql: sqlite3.Connection) -> bool:
+        """Whether it is in today's format. Refuses one that cannot be used, or that was emptied."""
+        is_ready, tables = schema.is_ready(sql, self.path), schema.tables(sql)
+        self.backups.require_no_loss(sql, tables)
+        if not tables and not self._was_absent and any(self.course.root.glob(_GRADED)):
+            raise SkewgradeError(
+                f"The gradebook {self.path} is an empty file, though work has been graded. Copy a "
+                "backup in its place or, to start afresh, delete it."
+            )
+        return is_ready
 
     def close(self) -> None:
         self._connection.close()
@@ -65,29 +77,6 @@ class Database:
             sql.execute("BEGIN IMMEDIATE")
             yield sql
 
-    def back_up(self) -> None:
-        """Copy the gradebook. Call it in `writing`, before the first change."""
-        folder = self.course.state / "backups"
-        partial = folder / "partial"
-        try:
-            folder.mkdir(exist_ok=True)
-            partial.unlink(missing_ok=True)
-            partial.touch(self.mode)
-            # SQLite cannot copy through a connection that is writing.
-            with (
-                closing(sqlite3.connect(self.path, BUSY_SECONDS)) as source,
-                closing(sqlite3.connect(partial)) as copy,
-            ):
-                source.backup(copy)
-            partial.replace(folder / f"gradebook-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.db")
-            for old in sorted(folder.glob("gradebook-*.db"))[:-BACKUPS_KEPT]:
-                old.unlink()
-        except OSError as error:
-            raise SkewgradeError(
-                f"The gradebook cannot be backed up in {folder}: {error.strerror}. "
-                "Nothing was changed. Check that folder and the free space."
-            ) from error
-
     @contextmanager
     def _explaining(self) -> Iterator[None]:
         try:
@@ -101,7 +90,7 @@ class Database:
                 case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
                     advice = (
                         f"is damaged ({error}). Move it away, copy the newest file of "
-                        f"{self.course.state / 'backups'} in its place, if any, and grade again"
+                        f"{self.backups.folder} in its place, if any, and grade again"
                     )
                 case _:
                     advice = f"cannot be used: {error}. Check its permissions and the free space"

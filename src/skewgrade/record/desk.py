@@ -63,12 +63,7 @@ class Desk:
                     )
 
     def give(self, answer: Answer, column: str, value: float | str, workbook: str) -> None:
-        table, more = ("grade", ", needs_manual_grade = 0") if column == MARK else ("comment", "")
-        self._sql.execute(
-            f"""UPDATE {table} SET {column} = ?{more} WHERE notebook_id = ?
-            AND (SELECT name FROM base_cell WHERE id = cell_id) = ?""",
-            (value, answer.work_id, answer.place[1]),
-        )
+        rows.give(self._sql, answer.work_id, answer.place[1], column, value)
         alias = aliases.stored(self._sql, answer.student)
         self._sql.execute(
             "INSERT OR REPLACE INTO skewgrade_imported VALUES (?, ?, ?, ?, ?, ?, ?)",

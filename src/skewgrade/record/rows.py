@@ -39,9 +39,9 @@ class Saved:
     doubted: bool
     """Whether people's marks were kept though their answers may have changed."""
     stamp: str
+    lab_digest: str
     timestamp: datetime | None
     marks: dict[Place, Mark]
-    points: dict[Place, float]
 
 
 @dataclass
@@ -129,7 +129,7 @@ def read(
     columns = "notebook, grade_id, field, digest, value"
     for student, notebook, cell, column, digest, value in ours(columns, "set_aside"):
         found[student].set_aside[(notebook, cell), column, digest] = value
-    columns = "digests, status, notes, doubted, stamp, timestamp, marks"
+    columns = "digests, status, notes, doubted, stamp, lab_digest, timestamp, marks"
     for student, digests, *values in ours(columns, "result", "CROSS JOIN student ON id = student"):
         found[student].digests = {(row[0], row[1]): row[2] for row in json.loads(digests)}
         # Of work that plain nbgrader graded, we have the digests alone.
@@ -137,15 +137,25 @@ def read(
     return found
 
 
+def give(sql: sqlite3.Connection, work_id: str, cell: str, column: str, value: float | str) -> None:
+    """Enter a person's mark or comment on one cell of a submitted notebook."""
+    table, more = ("grade", ", needs_manual_grade = 0") if column == MARK else ("comment", "")
+    sql.execute(
+        f"""UPDATE {table} SET {column} = ?{more} WHERE notebook_id = ?
+        AND (SELECT name FROM base_cell WHERE id = cell_id) = ?""",
+        (value, work_id, cell),
+    )
+
+
 def _saved(*values: Any) -> Saved:
-    status, notes, doubted, stamp, timestamp, marks = values
+    status, notes, doubted, stamp, lab_digest, timestamp, marks = values
     marks = json.loads(marks)
     return Saved(
         Status(status),
         json.loads(notes),
         bool(doubted),
         stamp,
+        lab_digest,
         to_time(timestamp),
         {(row[0], row[1]): Mark(row[3], *map(tuple, row[4:])) for row in marks},
-        {(row[0], row[1]): row[2] for row in marks},
     )

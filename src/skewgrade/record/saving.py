@@ -34,7 +34,7 @@ class Saver:
         before = dict(rows.digests)
         if rows.saved is None and rows.timestamp and rows.timestamp == graded.timestamp:
             before |= now  # The very submission that plain nbgrader graded.
-        if now and self._same_answers(before, now):
+        if same_work := bool(now) and self._same_answers(before, now):
             # The instructor may have changed which answers a test is for. The student has not.
             before |= {place: now[place] for place in before if self._role(place) is Role.TEST}
         by_hand, aside, trusted = answers.carry_over(
@@ -55,7 +55,9 @@ class Saver:
             VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET timestamp = excluded.timestamp""",
             (submission_id, self.assignment_id, graded.student, from_time(graded.timestamp)),
         )
-        flag = True if doubted else _flag(graded, rows, same_work=before == now)
+        # A cell that the lab has gained or lost is no change in the student's work.
+        changed = {place for place in now if before.get(place, now[place]) != now[place]}
+        flag = True if doubted else _flag(graded, rows, same_work and not changed)
         for each in notebooks:
             name = each.work.master.name
             old = rows.notebooks.get(name)
@@ -66,7 +68,7 @@ class Saver:
                 VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET flagged = excluded.flagged""",
                 (work_id, submission_id, self.ids[structure.NOTEBOOK, name, ""], flagged),
             )
-            self._cells(each, work_id, by_hand, now)
+            self._cells(each, work_id, by_hand, now, changed)
 
     def _role(self, place: Place) -> Role | None:
         return self.cells[place].role if place in self.cells else None
@@ -78,14 +80,25 @@ class Saver:
             if cell.is_students
         )
 
-    def _cells(self, each: GradedWork, work_id: str, hand: ByHand, now: dict[Place, str]) -> None:
+    def _cells(
+        self,
+        each: GradedWork,
+        work_id: str,
+        hand: ByHand,
+        now: dict[Place, str],
+        changed: set[Place],
+    ) -> None:
         grades: list[Row] = []
         comments: list[Row] = []
         for cell in each.work.master.cells:
             place = (each.work.master.name, str(cell.grade_id))
             for kind in structure.KINDS[cell.role]:
                 cell_id = self.ids[kind, *place]
-                ids = (row_id(work_id, cell_id), work_id, cell_id)
+                # A new answer gets new rows, so a page that shows the old one cannot mark it.
+                ids = (row_id(work_id, cell_id, now[place]), work_id, cell_id)
+                for table in ("grade", "comment") if place in changed else ():
+                    query = f"DELETE FROM {table} WHERE notebook_id = ? AND cell_id = ?"
+                    self.sql.execute(query, (work_id, cell_id))
                 if MARK in structure.COLUMNS[kind]:
                     score, mark = each.marks[place[1]].score, hand.get((place, MARK))
                     to_do = score is None if mark is None else mark > cell.points

@@ -9,14 +9,15 @@ from nbgrader.api import Base
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateTable
 
+from skewgrade.course import STATE, Course
 from skewgrade.errors import SkewgradeError
 
-FORMAT = 1
+FORMAT = 2
 
 # Ours are keyed by names, so they outlive the rows that nbgrader removes and makes again.
-_OURS = (
+_FORMAT_1 = (
     "CREATE TABLE skewgrade_format (version INTEGER NOT NULL)",
-    f"INSERT INTO skewgrade_format VALUES ({FORMAT})",
+    "INSERT INTO skewgrade_format VALUES (1)",
     """CREATE TABLE skewgrade_result (
         lab TEXT, student TEXT, status TEXT, notes TEXT, doubted INTEGER, stamp TEXT,
         lab_digest TEXT, timestamp TEXT, marks TEXT, digests TEXT, written TEXT,
@@ -55,14 +56,25 @@ def is_ready(sql: sqlite3.Connection, path: Path) -> bool:
                 f"The gradebook {path} is from an older nbgrader. "
                 "Activate the environment and run `nbgrader db upgrade`."
             )
-    if "skewgrade_format" not in present:
-        return False
-    if sql.execute("SELECT version FROM skewgrade_format").fetchall() != [(FORMAT,)]:
+    if _format(sql) > FORMAT:
         raise SkewgradeError(f"The gradebook {path} is from a newer skewgrade. Upgrade skewgrade.")
-    return True
+    return _format(sql) == FORMAT
 
 
-def create(sql: sqlite3.Connection) -> None:
+def upgrade(sql: sqlite3.Connection, course: Course) -> None:
+    """Bring an empty database, plain nbgrader's gradebook or an older one of ours to `FORMAT`."""
+    for step in (_to_format_1, _to_format_2)[_format(sql) :]:
+        step(sql, course)
+    sql.execute("UPDATE skewgrade_format SET version = ?", (FORMAT,))
+
+
+def _format(sql: sqlite3.Connection) -> int:
+    if "skewgrade_format" not in tables(sql):
+        return 0
+    return int(sql.execute("SELECT coalesce(max(version), 1) FROM skewgrade_format").fetchone()[0])
+
+
+def _to_format_1(sql: sqlite3.Connection, course: Course) -> None:
     if not tables(sql):
         for table in Base.metadata.sorted_tables:
             sql.execute(str(CreateTable(table).compile(dialect=sqlite.dialect())))
@@ -73,8 +85,24 @@ def create(sql: sqlite3.Connection) -> None:
         head = ScriptDirectory(str(Path(nbgrader.__file__).with_name("alembic"))).get_current_head()
         sql.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL)")
         sql.execute("INSERT INTO alembic_version VALUES (?)", (head,))
-    for statement in _OURS:
+    for statement in _FORMAT_1:
         sql.execute(statement)
+
+
+def _to_format_2(sql: sqlite3.Connection, course: Course) -> None:
+    # The ids that other class lists know a student by, such as Canvas's SIS User ID.
+    sql.execute("CREATE TABLE skewgrade_other_id (other_id TEXT PRIMARY KEY, student TEXT)")
+    sql.execute(
+        """UPDATE student SET lms_user_id = replace(lms_user_id, '.0', '')
+        WHERE lms_user_id = CAST(lms_user_id AS INTEGER) || '.0'"""
+    )
+    # A stamp now begins with the digest of its software, after which stored runs are filed.
+    for runs in course.root.glob(f"{STATE}/runs/*/*"):
+        sql.execute(
+            """UPDATE skewgrade_result SET stamp = ? || ':' || stamp
+            WHERE lab = ? AND stamp != '' AND instr(stamp, ':') = 0""",
+            (runs.name, runs.parent.name),
+        )
 
 
 # SQLAlchemy keeps a time as text, and a duration as the time that long after the epoch.

@@ -8,7 +8,7 @@ from skewgrade.course import Course
 from skewgrade.errors import SkewgradeError
 from skewgrade.files import write_atomically
 from skewgrade.model import Lab, Result, Status
-from skewgrade.record import open_book
+from skewgrade.record import finality, open_book
 from skewgrade.report import analysis
 
 
@@ -29,7 +29,7 @@ def write(course: Course, lab: Lab, path: Path | None = None) -> Path:
 
 
 def render(lab: Lab, results: Sequence[Result]) -> str:
-    scored = [result for result in results if result.score is not None]
+    scored = [result for result in results if result.score is not None and result.is_current]
     exercises = analysis.exercises(scored)
     by_status = {status: [one for one in results if one.status is status] for status in Status}
     return "<!DOCTYPE html>\n" + templates.render(
@@ -44,5 +44,8 @@ def render(lab: Lab, results: Sequence[Result]) -> str:
         to_look_at=[*by_status[Status.UNREADABLE], *by_status[Status.REVIEW]],
         repaired=by_status[Status.REPAIRED],
         missing=by_status[Status.MISSING],
+        outdated=sum(not result.is_current for result in results),
+        final=sum(not result.held for result in results),
+        held=finality.by_cause(results),
         hard=analysis.HARD,
     )

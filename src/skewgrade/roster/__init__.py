@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skewgrade import tables
@@ -11,6 +12,7 @@ from skewgrade.errors import SkewgradeError
 from skewgrade.model import Student
 from skewgrade.roster import ids
 from skewgrade.roster.columns import Layout, find, key
+from skewgrade.roster.known import Known
 from skewgrade.tables import Row
 
 _MOST_FAULTS = 20
@@ -20,6 +22,8 @@ _MOST_FAULTS = 20
 class Roster:
     students: list[Student]
     """Where the file leaves a field empty, a student who is known already keeps it."""
+    other_ids: dict[str, str]
+    """A student's id, by each other one that the list gives them."""
     id_heading: str
     skipped: list[str]
     """The rows that are no student, each with the reason."""
@@ -30,24 +34,37 @@ def read(
     known: Sequence[Student] = (),
     id_column: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
+    other_ids: Mapping[str, str] | None = None,
 ) -> Roster:
-    layout, rows = _table(path, id_column, sheet)
-    earlier = _Known(known)
-    students, skipped, faults = [], [], []
+    layout, rows = _table(path, id_column, sheet, encoding)
+    reasons = {row.number: _why_no_student(layout, row) for row in rows}
+    skipped = [f"row {number}: {reason}" for number, reason in reasons.items() if reason]
+    typed = [(row, *_student(layout, row)) for row in rows if not reasons[row.number]]
+    listed = Counter(each.casefold() for _, _, own in typed for each in set(own))
+    earlier = Known(known, other_ids or {})
+    students, faults = [], []
+    also: dict[str, str] = {}
     seen: dict[tuple[str, str], int] = {}
-    for row in rows:
-        if reason := _why_no_student(layout, row):
-            skipped.append(f"row {row.number}: {reason}")
-            continue
-        student = _student(layout, row, earlier)
-        fault = _fault(layout, row, student, earlier)
-        for label, value in (("id", student.id), ("LMS id", student.lms_user_id)):
+    for row, as_typed, own in typed:
+        student, clash = earlier.identify(as_typed, own, listed, layout.system == "Canvas")
+        fault = _fault(layout, row, replace(as_typed, id=student.id)) or clash
+        for label, value in (("id", student.id), ("LMS id", as_typed.lms_user_id)):
             first = seen.setdefault((label, value.casefold()), row.number)
             if value and first != row.number:
                 fault = fault or f"the {label} {value!r} is in row {first} too"
         if fault:
             faults.append(f"  row {row.number}: {fault}.")
-        students.append(earlier.complete(student))
+        students.append(student)
+        also |= {i: student.id for i in own if i != student.id and listed[i.casefold()] == 1}
+    # One may be a namesake. Most of a list are the same people, under ids that nothing links.
+    if 2 * len(doubled := earlier.doubled(students)) > max(len(students), 2):
+        new, old = doubled[0]
+        raise SkewgradeError(
+            f"Nothing was imported. {len(doubled)} students in {path} seem to be in the gradebook "
+            f"under other ids, such as {new.id!r} as {old.id!r}. Import a list that has both ids "
+            "first, as Canvas's export does, or name the right column with --id-column."
+        )
     if faults:
         more = [f"  and {len(faults) - _MOST_FAULTS} more."] * (len(faults) > _MOST_FAULTS)
         start = f"Nothing was imported. Mend these in {path}, and run this again:"
@@ -55,11 +72,13 @@ def read(
     if not students:
         raise SkewgradeError(f"{path} has no student below its header. Check that it is the list.")
     heading = next(layout.header[at] for at in layout.ids if any(row[at] for row in rows))
-    return Roster(students, heading, skipped)
+    return Roster(students, also, heading, skipped)
 
 
-def _table(path: Path, id_column: str | None, name: str | None) -> tuple[Layout, list[Row]]:
-    sheets = tables.read(path)
+def _table(
+    path: Path, id_column: str | None, name: str | None, encoding: str | None
+) -> tuple[Layout, list[Row]]:
+    sheets = tables.read(path, encoding)
     if name is not None and name not in (names := [sheet.name for sheet in sheets]):
         raise SkewgradeError(f"{path} has no sheet {name!r}. Its sheets are {names}.")
     found = [(s, at) for s in sheets if name in (None, s.name) and (at := find(s, id_column))]
@@ -79,21 +98,6 @@ def _table(path: Path, id_column: str | None, name: str | None) -> tuple[Layout,
     return layout, [row for row in sheet.rows if row.number > layout.header.number]
 
 
-class _Known:
-    """The students of the gradebook, so that a second list adds nobody twice."""
-
-    def __init__(self, students: Sequence[Student]) -> None:
-        self.by_id = {student.id.casefold(): student for student in students}
-        self.by_number = {s.id.lstrip("0"): s for s in students if s.id.isdigit()}
-        self.by_email: dict[str, list[Student]] = {}
-        for student in students:
-            self.by_email.setdefault(student.email.casefold(), []).append(student)
-
-    def complete(self, student: Student) -> Student:
-        given = {name: value for name, value in asdict(student).items() if value and name != "id"}
-        return replace(self.by_id.get(student.id.casefold(), student), **given)
-
-
 def _why_no_student(layout: Layout, row: Row) -> str:
     first = next(cell for cell in row.cells if cell)
     if [key(cell) for cell in row.cells] == [key(cell) for cell in layout.header.cells]:
@@ -109,7 +113,9 @@ def _why_no_student(layout: Layout, row: Row) -> str:
     return ""
 
 
-def _student(layout: Layout, row: Row, known: _Known) -> Student:
+def _student(layout: Layout, row: Row) -> tuple[Student, list[str]]:
+    """As the row has them, and every id that it gives them apart from the LMS's."""
+
     def text(column: int | None) -> str:
         return unicodedata.normalize("NFC", " ".join(row[column].split()))
 
@@ -120,36 +126,26 @@ def _student(layout: Layout, row: Row, known: _Known) -> Student:
         if not comma:
             first, _, last = name.rpartition(" ")
         fields.update(first_name=first.strip(), last_name=last.strip())
-    if layout.system and "lms_user_id" in fields:  # Moodle writes "Participant 731".
-        fields["lms_user_id"] = fields["lms_user_id"].rpartition(" ")[2].removesuffix(".0")
-    email = layout.columns.get("email")
-    choices = [
-        re.sub(r"@.*|['+]", "", text(at)).lower() if at == email else text(at).removeprefix("'")
+    if number := fields.get("lms_user_id"):
+        number = number.rpartition(" ")[2] if layout.system else number  # "Participant 731"
+        fields["lms_user_id"] = re.sub(r"^(\d+)[.,]00?$", r"\1", number.removeprefix("'"))
+    email, lms = layout.columns.get("email"), layout.columns.get("lms_user_id")
+    choices = {
+        at: re.sub(r"@.*|['+]", "", text(at)).lower() if at == email else text(at).removeprefix("'")
         for at in layout.ids
-    ]
-    # An export may call a known student by another of its columns than the first list did.
-    twins = known.by_email.get(text(email).casefold(), []) if text(email) else []
-    if len(twins) == 1 and (layout.system or layout.ids == (email,)):
-        return Student(twins[0].id, **fields)
-    own = [
-        c
-        for at, c in zip(layout.ids, choices, strict=True)
-        if at != layout.columns.get("lms_user_id")
-    ]
-    again = [choice for choice in own if choice.casefold() in known.by_id]
-    return Student(next(filter(None, [*again, *choices]), ""), **fields)
+    }
+    own = [choice for at, choice in choices.items() if choice and at != lms]
+    return Student(next(filter(None, choices.values()), ""), **fields), own
 
 
-def _fault(layout: Layout, row: Row, student: Student, known: _Known) -> str:
+def _fault(layout: Layout, row: Row, student: Student) -> str:
     if "@" in "".join(row.cells[len(layout.header.cells) :]) and "@" not in student.email:
         return "it has more cells than the header, so a name with a comma may need quotation marks"
     if not student.id:
         return "it has no id"
-    if re.fullmatch(r"\d+[.,](0+|\d+e[+-]?\d+)|\d{1,3}(\.\d{3})+", student.id, re.IGNORECASE):
-        return f"the id {student.id!r} was reformatted as a number. Set its column to text"
+    for label, value in (("id", student.id), ("LMS id", student.lms_user_id)):
+        if re.fullmatch(r"\d+[.,](0+|\d+e[+-]?\d+)|\d{1,3}([.,]\d{3})+", value, re.IGNORECASE):
+            return f"the {label} {value!r} was reformatted as a number. Set its column to text"
     if not ids.is_usable(student.id):
         return f"{student.id[:70]!r} cannot be an id. {ids.RULE}"
-    twin = known.by_number.get(student.id.lstrip("0"))
-    if twin and student.id not in known.by_id:
-        return f"the id {student.id!r} is {twin.id!r} of the gradebook but for leading zeros"
     return ""

@@ -9,7 +9,7 @@ import pytest
 from edits import Paper
 from notebooks import make_course, skewgrade
 from skewgrade import intake
-from skewgrade.collect import download, shelf
+from skewgrade.collect import download, earlier_work, shelf
 from skewgrade.course import Course
 from skewgrade.errors import SkewgradeError
 from skewgrade.lab import master
@@ -67,6 +67,7 @@ def test_canvas(collect):
         "s01/small/small.ipynb": "a",
         "s01/small/12_13_data.csv": "b",
         "s03/small/mine.ipynb": "c",
+        "s03/small/time_unknown.txt": "Canvas marked it as late, but does not say by how much.",
         "s04/small/text.html": "d",
     }
     for expected in ("onefirst_99_903", "anon_Zx3a1", "name alone: s04", "how much: s03"):
@@ -86,6 +87,48 @@ def test_moodles_new_numbers_are_matched_by_name_only_where_that_is_clear(collec
     assert files == {"s01/small/small.ipynb": "First One_71"}
     assert "s02 or s03" in remarks
     assert remarks.count("more than one sender could be s04") == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        (
+            "Fírst One_12_assignsubmission_file/a.ipynb",
+            "s02 as Moodle's 12, but the name is that of s01",
+        ),
+        ("Group A_12_assignsubmission_file/a.ipynb", "the name is not theirs"),
+        ("Other Name_12_assignsubmission_file_a.ipynb", "the name is not theirs"),
+        ("Participant_12_assignsubmission_file/a.ipynb", "the name is not theirs"),
+        ("onefirst_12_900_a.ipynb", "s02 as Canvas's 12, but the name is that of s01"),
+        ("groupa_12_900_a.ipynb", "the name is not theirs"),
+    ],
+)
+def test_work_is_nobodys_while_its_name_and_number_disagree(collect, name, cause):
+    files, remarks = collect({name: "whose?", "s04.ipynb": "a"})
+    assert files == {"s04/small/s04.ipynb": "a"}
+    assert f"{name} is unmatched" in remarks and cause in remarks
+
+
+@pytest.mark.parametrize("outer", [f"{MOODLE}/", f"{MOODLE}_", "s01/", "onefirst_11_900_"])
+@pytest.mark.parametrize(
+    "inner", ["Same Name_12_assignsubmission_file_a.ipynb", "namesame_12_901_a.ipynb", "s02.ipynb"]
+)
+def test_a_students_own_name_for_a_file_says_nothing_of_whose_it_is(collect, outer, inner):
+    assert collect({outer + inner: "a"})[0] == {f"s01/small/{inner}": "a"}
+
+
+@pytest.mark.parametrize("name", ["Fírst Middle One_11_assignsubmission_file/a", "onefi_11_9_a"])
+def test_a_name_may_be_longer_or_shorter_where_the_number_agrees(collect, name):
+    assert collect({name: "a"})[0] == {"s01/small/a": "a"}
+
+
+@pytest.mark.parametrize("number", ["21", ""])
+@pytest.mark.parametrize(("first", "last"), [("राम", "शर्मा"), ("สมศักดิ์", "ใจดี"), ("Zoe\u0308", "B")])
+def test_a_name_with_combining_marks_is_collected(course, tmp_path, first, last, number):
+    (tmp_path / "a.zip").write_bytes(zipped({f"{last}{first}_21_900_small.ipynb".lower(): "a"}))
+    students = [Student("s05", first, last, lms_user_id=number), Student("s06", "रमा", "शर्मा")]
+    download.collect(course, "small", tmp_path / "a.zip", students)
+    assert tree(course.root / "submitted") == {"s05/small/small.ipynb": "a"}
 
 
 def test_an_unpacked_folder_named_by_ids(course, tmp_path):
@@ -137,7 +180,7 @@ def test_a_replaced_submission_is_kept(course, collect, monkeypatch, can_swap):
     (course.root / "submitted/s01/small/old.ipynb").write_text("mended")
     assert collect({f"{MOODLE}/old.ipynb": "first"})[0] == {"s01/small/old.ipynb": "mended"}
     assert collect({f"{MOODLE}/new.ipynb": "second"})[0] == {"s01/small/new.ipynb": "second"}
-    assert list(tree(shelf.earlier_folder(course, "small") / "s01").values()) == ["mended"]
+    assert list(tree(earlier_work.folder(course, "small") / "s01").values()) == ["mended"]
 
 
 def test_refusals(course, collect, tmp_path):

@@ -7,7 +7,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from edits import Paper
+from classroom import grade
+from edits import ANSWERS, Paper
+from gradebooks import by_hand
 from notebooks import make_course, run, skewgrade
 from skewgrade import timestamps
 from skewgrade.collect.exchange import Collect
@@ -153,6 +155,21 @@ def test_nbgraders_own_commands_bring_work_in_and_feedback_back(exchange, tmp_pa
     assert "small: 1 new" in run(root, "nbgrader", "collect", "small").stderr
     assert "1 unchanged" in skewgrade(root, "collect", "small").stdout
     skewgrade(root, "grade", "small")
+    assert "not marked yet" in run(root, "nbgrader", "release_feedback", "small", ok=False).stderr
+    by_hand(exchange.course, "s01", "why", manual_score=1)
     run(root, "nbgrader", "release_feedback", "small")
     run(home, "nbgrader", "fetch_feedback", "small", "--student", "s01")
-    assert len(list(home.glob("small/feedback/*/small.html"))) == 1
+    (page,) = home.glob("small/feedback/*/small.html")
+    assert "<b>6</b> / 7" in page.read_text() and "Not marked yet" not in page.read_text()
+
+
+def test_a_blank_hand_in_does_not_bury_a_worked_one_that_was_never_collected(exchange):
+    lab = master.load(exchange.course, "small")
+    for day, answers in enumerate((ANSWERS, {}), start=1):
+        folder = exchange.hand_in("s01", str(day), f"2020-01-0{day} 12:00:00 UTC")
+        Paper(lab, answers).save(folder)
+    exchange.collect()
+    (result,) = grade(exchange.course.root).results
+    assert (result.status, result.score) == ("review", 0)
+    kept = exchange.course.root / result.notes[0].partition("see ")[2].rstrip(".")
+    assert "positives = TP + FN" in (kept / "small.ipynb").read_text()

@@ -42,11 +42,15 @@ def test_the_table(course):
         **{"first_name": "'=1+1", "last_name": "Åb", "email": "007@example.org"},
         **{"test-recall": "2", "test-rates": "3", "why": "1"},
         **{"submitted": "2027-01-01 06:00:00 UTC", "hours_late": "6", "late_penalty": "0.6"},
+        "final": "yes",
     }
     assert [(row["status"], row["score"], row["why"]) for row in table.values()][1:] == [
         *(("graded", "5", ""), ("unreadable", "", ""), ("review", "5", "0")),
         *(("missing", "", ""), ("graded", "0", "0")),
     ]
+    assert [row["final"] for row in table.values()] == ["yes", "no", "no", "no", "no", "yes"]
+    said = command(course, "export", "small", "-o", "marks.csv").stderr
+    assert "4 of 6 marks are not final" in said and "not marked yet" in said
 
 
 def test_canvas_gets_final_marks_alone(course):
@@ -55,9 +59,9 @@ def test_canvas_gets_final_marks_alone(course):
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "Lab 1 (42)"],
         ["Points Possible", "", "", "", "", "7"],
         ["Åb, =1+1", "31", "", "007", "", "5.4"],
-        *([f"s{n}", "", f"s{n}", f"s{n}", "", "0" if n == 5 else ""] for n in range(1, 6)),
+        ["s5", "", "s5", "s5", "", "0"],
     ]
-    assert [line.rpartition(" ")[2] for line in done.stderr.splitlines()] == [
+    assert [line.rpartition(" ")[2] for line in done.stderr.splitlines()[1:]] == [
         "s1",
         "s2",
         "s3",
@@ -69,19 +73,19 @@ def test_accepted_work_goes_out(course):
     with pytest.raises(SkewgradeError, match="'s2' has no marks"):
         command(course, "marks", "accept", "small", "s3", "s2")
     assert command(course, "marks", "accept", "small", "s3").stdout == "s3: graded.\n"
-    assert rows(command(course, "export", "small", "--format", "canvas"))[5][-1] == "5"
+    assert rows(command(course, "export", "small", "--format", "canvas"))[3][::5] == ["s3", "5"]
 
 
 def test_moodle_gets_no_row_without_a_student(course):
-    with open_book(course) as book:
-        book.add_students([Student("s6")])
+    lab = master.load(course, "small")
+    save(course, lab, graded(lab, "s6", why=None))
     done = command(course, "export", "small", "--format", "moodle")
     assert rows(done) == [
         ["Email address", "Username", "small"],
         ["007@example.org", "007", "5.4"],
-        *([f"s{n}@example.org", f"s{n}", "0" if n == 5 else "-"] for n in range(1, 6)),
+        ["s5@example.org", "s5", "0"],
     ]
-    assert "no email address (1): s6" in done.stderr
+    assert "no email address: import one that does (1): s6" in done.stderr
 
 
 def test_a_file_is_private_and_a_bad_path_is_explained(course):
@@ -94,8 +98,7 @@ def test_a_file_is_private_and_a_bad_path_is_explained(course):
 
 
 def test_a_lab_edited_since_grading_is_told(course):
-    course.folder("submitted", "small", "s1").mkdir(parents=True)
-    assert not command(course, "export", "small").stderr
+    assert "has changed since" not in command(course, "export", "small").stderr
     course_and_lab(course.root, small_lab()[1:])
     assert "has changed since" in command(course, "export", "small").stderr
 

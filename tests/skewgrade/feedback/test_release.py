@@ -7,7 +7,8 @@ from nbgrader.auth import Authenticator
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeFactory
 
-from graded import graded, result
+from gradebooks import by_hand, save
+from graded import graded
 from skewgrade import feedback
 
 
@@ -52,7 +53,8 @@ def test_an_odd_submission_gets_its_feedback_or_a_warning_and_stops_nobody(
             (submitted / "timestamp.txt").unlink()
         done = graded(lab, student, {"why": f"By {student}."}, timestamp=datetime(2027, 1, 2))
         feedback.write_autograded(course, lab, done)
-        feedback.refresh(course, lab, [result(lab, done)])
+        save(course, lab, done)
+        by_hand(course, student, "why", manual_score=1)
 
     course.config.CourseDirectory.student_id_exclude = "s05"
     release = action("ReleaseFeedback")

@@ -163,12 +163,18 @@ def test_an_assistant_marks_a_written_answer(server, tabs):
     assert float(marks(server)["007"]["score"]) == 10
 
 
-def test_feedback_is_released(tabs):
+def test_feedback_is_released_once_its_marks_are_final(server, tabs):
+    page = tabs["ta"].page
+    for question in ("rising-curve", "perfect-recall-precision", "zero-fpr"):
+        with page.expect_response(re.compile("/api/grade/")):
+            formgrader(page).locator(f"input#{question}").fill("1")
+            formgrader(page).locator(f"input#{question}").blur()
+    assert [row["final"] for row in marks(server).values()] == ["yes", "no"]
     frame = formgrader(tabs["lead"].page)
     frame.get_by_role("link", name="Manage Assignments").first.click()
     frame.locator("td.assign").wait_for()
     press(frame, "td.generate-feedback")
-    press(frame, "td.release-feedback")
+    assert re.search("Held back.*not marked yet.*s01", press(frame, "td.release-feedback"))
 
 
 def test_a_student_reads_the_hint_the_plots_and_the_formulas(tabs):

@@ -8,6 +8,7 @@ import pytest
 from edits import ANSWERS, Paper, load_lab, passed, sources
 from notebooks import answer, given, hidden, small_lab, text, write_notebook
 from skewgrade import intake
+from skewgrade.intake.folder import load
 from skewgrade.model import Limits
 
 CHECKPOINT = ".ipynb_checkpoints/small-checkpoint.ipynb"
@@ -156,9 +157,9 @@ def test_links_and_pipes_are_never_opened(lab, tmp_path, read):
     (folder / "more").symlink_to(elsewhere)
     os.mkfifo(folder / "timestamp.txt")
     read("unreadable", "small.ipynb is a link", folder)
-    before = intake.fingerprint(folder, Limits())
+    before = load(folder, Limits()).fingerprint
     (elsewhere / "small.ipynb").write_text("changed")
-    assert intake.fingerprint(folder, Limits()) == before
+    assert load(folder, Limits()).fingerprint == before
     Paper(lab).save(folder, "real.ipynb")
     assert read("review", "timestamp.txt is not a regular file", folder).files == {}
 
@@ -192,7 +193,7 @@ def test_timestamp(lab, tmp_path, read):
 
 def test_the_fingerprint_goes_by_content(lab, tmp_path):
     def stamp(folder):
-        return intake.fingerprint(tmp_path / folder, Limits())
+        return load(tmp_path / folder, Limits()).fingerprint
 
     for folder in "ab":
         Paper(lab).save(tmp_path / folder)

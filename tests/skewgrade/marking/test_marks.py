@@ -7,7 +7,16 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import classroom
-from gradebooks import by_hand, command, course_and_lab, graded, nbgraders, results, save
+from gradebooks import (
+    by_hand,
+    command,
+    course_and_lab,
+    graded,
+    nbgraders,
+    results,
+    save,
+    start_afresh,
+)
 from notebooks import small_lab, written
 from skewgrade.errors import SkewgradeError
 from skewgrade.marking import entries, workbook
@@ -53,6 +62,16 @@ def test_a_sheet_has_the_scheme_on_top_like_answers_together_and_no_names(small)
     ]
     with zipfile.ZipFile(course.root / FILE) as archive:
         assert not any(b"s01" in archive.read(name) for name in archive.namelist())
+
+
+@pytest.mark.parametrize("style", ["0%", "0.00%", "#,##0.0 %"])
+def test_a_percentage_is_no_mark(small, style):
+    course, lab = small
+    book = openpyxl.load_workbook(course.root / FILE)
+    book["why"]["B7"], book["why"]["B7"].number_format = 1, style
+    book.save(course.root / FILE)
+    assert "the mark '100%' is not a number" in take(course, ok=False).stderr
+    assert marks(course, lab) == [None] * 3
 
 
 def test_an_export_never_replaces_a_filled_workbook_unasked(small):
@@ -205,7 +224,7 @@ AWKWARD = ["=1+1", '="x"', "#N/A", "_x0041_", "a\0\x0b\ufffe\ud800b", "😀" * 4
 @settings(derandomize=True, deadline=None, max_examples=15)
 def test_any_answer_stays_text_and_can_be_marked(shared, texts):
     course, lab = shared
-    (course.root / "gradebook.db").unlink(missing_ok=True)
+    start_afresh(course)
     save(course, lab, *(graded(lab, f"s{n}", why=text) for n, text in enumerate(texts)))
     with open_book(course) as book, book.desk("small") as desk:
         (course.root / FILE).write_bytes(workbook.write(lab, desk.answers))

@@ -48,7 +48,7 @@ def test_reading_makes_no_gradebook(tmp_path):
     ("statement", "advice"),
     [
         ("ALTER TABLE student DROP COLUMN lms_user_id", "nbgrader db upgrade"),
-        ("UPDATE skewgrade_format SET version = 2", "newer skewgrade"),
+        ("UPDATE skewgrade_format SET version = version + 1", "newer skewgrade"),
         ("ALTER TABLE student RENAME TO other", "no gradebook"),
     ],
 )

@@ -5,7 +5,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from nbgrader.api import MissingEntry
 
-from gradebooks import by_hand, course_and_lab, dump, graded, nbgraders, results, save, scores
+from gradebooks import (
+    by_hand,
+    course_and_lab,
+    dump,
+    graded,
+    handed_in,
+    nbgraders,
+    results,
+    save,
+    scores,
+    start_afresh,
+)
 from notebooks import answer, hidden, small_lab
 from skewgrade.model import Mark, Student
 from skewgrade.record import open_book
@@ -30,7 +41,7 @@ def test_nbgrader_sees_the_same_marks(small):
     assert (found["s01"].status, found["s01"].notes) == ("repaired", ("Mended.",))
     assert found["s01"].marks[0].automatic == mark
     assert scores(found["s01"]) == {"test-recall": 0.5, "test-rates": 3, "why": None}
-    assert stamps(course)["s01"] == first.stamp
+    assert stamps(course)["s01"] == handed_in(course, lab, first).stamp
     with nbgraders(course) as book:
         one, two = (book.find_submission("small", student) for student in ("s01", "s02"))
         assert (one.score, one.max_score, one.needs_manual_grade) == (3.5, 7, True)
@@ -57,9 +68,9 @@ def test_work_that_waits_for_grading_is_neither_missing_nor_final(small):
     save(course, lab, *(graded(lab, s, at=datetime(2027, 1, 1)) for s in ("s01", "s02")))
     with open_book(course) as book:
         book.add_students([Student("s03"), Student("s04")])
-    for student, day in [("s01", 1), ("s02", 2), ("s03", 1), ("s05", 1)]:
+    for student, day in [("s02", 2), ("s03", 1), ("s05", 1)]:
         folder = course.folder("submitted", "small", student)
-        folder.mkdir(parents=True)
+        folder.mkdir(parents=True, exist_ok=True)
         (folder / "timestamp.txt").write_text(f"2027-01-0{day} 00:00:00 UTC")
     assert [(r.status, r.score) for r in results(course, lab).values()] == [
         *(("graded", 5), ("review", 5), ("review", None), ("missing", None), ("review", None))
@@ -140,7 +151,7 @@ def test_stamps_do_not_vouch_for_what_another_program_changed(small):
         book.remove_student("s05")
     assert list(stamps(course)) == ["s01"]
     assert {s: r.score for s, r in results(course, lab).items()} == {
-        **{"s01": 7, "s02": 2, "s04": None}
+        **{"s01": 7, "s02": 2, "s03": None, "s04": None, "s05": None}
     }
 
 
@@ -173,7 +184,7 @@ STEPS = st.one_of(
 @settings(derandomize=True, deadline=None, max_examples=25)
 def test_an_answer_always_has_the_last_mark_that_it_was_given(versions, steps):
     course, full, shorter = versions
-    (course.root / "gradebook.db").unlink(missing_ok=True)
+    start_afresh(course)
     lab, text, given_for = full, "A", {}
     for step, value in [("hand in", "A"), *steps]:
         text = value if step == "hand in" else text

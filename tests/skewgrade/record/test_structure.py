@@ -15,7 +15,8 @@ from skewgrade.record import open_book, structure
 
 
 def backups(course):
-    return sorted((course.state / "backups").glob("*.db"))
+    """Those made before a change, and not after marking."""
+    return sorted(p for p in (course.state / "backups").glob("*.db") if "marks" not in p.name)
 
 
 def test_an_unchanged_lab_writes_nothing(tmp_path):

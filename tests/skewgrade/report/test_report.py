@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from browser import chromium, open_tab
+from gradebooks import save
 from graded import graded, result
 from notebooks import make_course, skewgrade
 from skewgrade import report
@@ -118,19 +119,17 @@ def test_a_place_that_cannot_hold_the_report_is_refused(course, lab, name):
 def test_the_command_writes_a_page_that_says_what_to_reteach(course, lab):
     precision = {"test-recall": Mark(0, mistakes=("This is precision.",))}
     with open_book(course) as book:
-        book.sync(lab)
         book.add_students([Student("s05", IMG, "=1+1"), Student("s07")])
-        book.save(
-            lab,
-            [
-                graded(lab, "s01"),
-                graded(lab, "s02", marks=precision),
-                graded(lab, "s03", marks=precision | {"test-rates": Mark(2, unexplained=(IMG,))}),
-                graded(lab, "s04", status=Status.REPAIRED, notes=("A cell was put back.",)),
-                graded(lab, "s05", status=Status.REVIEW, notes=(f"Two copies: {IMG}",)),
-                graded(lab, "s06", status=Status.UNREADABLE, notes=("It is cut short.",)),
-            ],
-        )
+    save(
+        course,
+        lab,
+        graded(lab, "s01"),
+        graded(lab, "s02", marks=precision),
+        graded(lab, "s03", marks=precision | {"test-rates": Mark(2, unexplained=(IMG,))}),
+        graded(lab, "s04", status=Status.REPAIRED, notes=("A cell was put back.",)),
+        graded(lab, "s05", status=Status.REVIEW, notes=(f"Two copies: {IMG}",)),
+        graded(lab, "s06", status=Status.UNREADABLE, notes=("It is cut short.",)),
+    )
     path = course.root / "reports" / "small.html"
     assert str(path) in skewgrade(course.root, "report", "small").stdout
     skewgrade(course.root, "report", "small", "-o", "elsewhere/page.html")
@@ -145,7 +144,7 @@ def test_the_command_writes_a_page_that_says_what_to_reteach(course, lab):
 
         assert (tab.requests, tab.dialogs) == ([path.as_uri()], [])
         assert page.locator("script, img").count() == 0
-        assert texts(".tiles b") == ["5 of 7", "5 / 7", "2", "5"]
+        assert texts(".tiles b") == ["5 of 7", "5 / 7", "0", "2", "5"]
         assert texts("#reteach li") == [
             "recall: the class earned 60% of its points. "
             "The commonest hint, given to 2 students: This is precision."
@@ -155,6 +154,9 @@ def test_the_command_writes_a_page_that_says_what_to_reteach(course, lab):
         assert texts("#look > table tbody tr") == [
             "s06 unreadable It is cut short.",
             f"s05 {IMG} =1+1 review Two copies: {IMG}",
+        ]
+        assert [line.partition(":")[0] for line in texts("#held summary")] == [
+            *("4 students", "1 student", "1 student", "1 student")
         ]
         assert texts("#unmarked li") == ["why: 5 of 5"]
         heights = [bar.bounding_box()["height"] for bar in page.locator(".chart i").all()]

@@ -1,0 +1,35 @@
+"""Pointing nbgrader's commands and formgrader's buttons at our one way to do each thing."""
+
+import os
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+from traitlets.config import Config
+
+from skewgrade import templates
+from skewgrade.bridge import formgrader, literal_paths
+from skewgrade.hub.owner import switch
+
+
+def configure(config: Config) -> None:
+    """Call this in nbgrader_config.py."""
+    if Path(sys.argv[0]).name == "nbgrader":
+        switch("nbgrader")
+    # To make a gradebook nbgrader runs `alembic`, which an environment not activated lacks.
+    if not shutil.which("alembic"):
+        os.environ["PATH"] = os.pathsep.join([*os.get_exec_path(), sysconfig.get_path("scripts")])
+    config.GenerateAssignment.exporter_class = f"{__name__}.converters.Build"
+    config.Autograde.exporter_class = f"{__name__}.converters.Grade"
+    config.GenerateFeedback.exporter_class = f"{__name__}.converters.Feedback"
+    config.ExchangeFactory.release_assignment = f"{__name__}.release_lab.ReleaseLab"
+    config.ExchangeFactory.collect = "skewgrade.collect.exchange.Collect"
+    config.ExchangeFactory.release_feedback = f"{__name__}.release_feedback.ReleaseFeedback"
+    config.ExportApp.setdefault("plugin_class", f"{__name__}.export.FinalMarks")
+    # Formgrader fixes its template's name and base folders, but leaves us these two.
+    config.HTMLExporter.template_file = "formgrader.html.j2"
+    config.HTMLExporter.extra_template_paths = [str(templates.FOLDER)]
+    # nbgrader has no setting for what these change.
+    literal_paths.install()
+    formgrader.install()

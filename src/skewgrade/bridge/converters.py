@@ -1,0 +1,63 @@
+"""nbgrader's `generate_assignment`, `autograde` and `generate_feedback`.
+
+nbgrader's loop over students is not configurable, and before any preprocessor runs it has refused
+a renamed notebook and copied whatever a student's symbolic links point to. The one object that a
+converter makes from the configuration before that loop is its exporter. So our exporters do the
+converter's whole job when they are made, and leave its loop nothing to do.
+"""
+
+from typing import Any
+
+from nbconvert.exporters import Exporter
+from nbgrader.converters import NbGraderException
+
+from skewgrade.course import Course, matching
+from skewgrade.errors import SkewgradeError
+from skewgrade.lab.build import build_all, listing
+from skewgrade.pipeline import Options, grade
+from skewgrade.record import finality
+
+
+class _WholeJob(Exporter):
+    def __init__(self, parent: Any, **options: Any) -> None:
+        super().__init__(parent=parent, **options)
+        self.converter = parent
+        parent.assignments = {}
+        course, asked = Course(parent.coursedir, parent.config), parent.coursedir.assignment_id
+        try:
+            for lab in matching(course.labs(), asked) or [course.require_lab(asked)]:
+                self.work(course, lab)
+        except SkewgradeError as error:
+            parent.log.error("%s", error)
+            raise NbGraderException(str(error)) from None
+
+    def work(self, course: Course, lab: str) -> None:
+        raise NotImplementedError
+
+
+class Build(_WholeJob):
+    def work(self, course: Course, lab: str) -> None:
+        for built in build_all(course, [lab]):
+            files = "\n".join(listing(built))
+            self.converter.log.info("Proved %s and wrote its release:\n%s", built.name, files)
+
+
+class Grade(_WholeJob):
+    def work(self, course: Course, lab: str) -> None:
+        options = Options(course.chosen(course.submitters(lab)), rerun=self.converter.force)
+        for result in grade(course, lab, options).results:
+            score = "no score" if result.score is None else f"{result.score:g}/{result.max_score:g}"
+            self.converter.log.info(
+                "%s: %s, %s. %s", result.student.id, result.status, score, " ".join(result.notes)
+            )
+
+
+class Feedback(_WholeJob):
+    """Grades whatever is out of date first, since a page must not show an old mark."""
+
+    def work(self, course: Course, lab: str) -> None:
+        options = Options(course.chosen(course.submitters(lab)), rewrite=self.converter.force)
+        results = grade(course, lab, options).results
+        self.converter.log.info("The feedback of %d students is up to date", len(results))
+        for line in finality.describe(results):
+            self.converter.log.warning("Not final, so not to be released. %s", line)

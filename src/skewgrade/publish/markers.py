@@ -1,0 +1,71 @@
+"""The lines that fence off a secret, such as `### BEGIN SOLUTION`, and their near misses."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from nbgrader import preprocessors
+from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA
+from traitlets.config import Config
+
+_TRAITS = {
+    "ClearSolutions": "solution",
+    "ClearHiddenTests": "test",
+    "ClearMarkScheme": "mark_scheme",
+}
+_SYNONYMS = ("start", "stop")
+_SHAPE = re.compile(r"(?P<fence>[#=*<!/%-][\s#=*<!/%-]*+)?(?P<words>\w[\w\s-]*+)(\(.*\))?[\s#=*>:]*")
+
+
+class Markers(NamedTuple):
+    begin: str
+    end: str
+
+
+def configured(config: Config) -> list[Markers]:
+    """The course's markers for solutions, hidden tests and mark schemes."""
+    steps = {getattr(preprocessors, name)(config=config): word for name, word in _TRAITS.items()}
+    return [
+        Markers(getattr(step, f"begin_{word}_delimeter"), getattr(step, f"end_{word}_delimeter"))
+        for step, word in steps.items()
+    ]
+
+
+def faults(source: str, markers: Sequence[Markers]) -> Iterator[str]:
+    """The lines of a cell that were meant to hide something, and would not."""
+    inside: set[Markers] = set()
+    for line in source.split("\n"):
+        if pair := next((each for each in markers if each.begin in line), None):
+            inside.add(pair)
+        elif pair := next((each for each in markers if each.end in line), None):
+            if pair not in inside:
+                yield f"has {pair.end} with no {pair.begin} above it"
+            inside.discard(pair)
+        elif not inside:
+            for marker in (marker for each in markers for marker in each):
+                if _is_near(line, marker):
+                    yield f"has `{line.strip()}`, which hides nothing: the marker is {marker}"
+                    break
+
+
+def _is_near(line: str, marker: str) -> bool:
+    """Whether the line is the marker in another case or order, or with a slip of the keys."""
+    verb, *nouns = _words(marker) or [""]
+    shape = _SHAPE.fullmatch(line.strip()) if len(line) < 200 else None
+    if not shape or not (shape["fence"] or shape["words"].isupper()):
+        return False  # A sentence, or code.
+    words, noun = _words(shape["words"]), "".join(nouns)
+    if not nouns or not 0 < len(words) <= len(nouns) + 2:
+        return False
+    if "".join(words) == verb + noun:
+        return True
+    return any(
+        (word in (verb, *_SYNONYMS) or (len(verb) > 3 and OSA.distance(word, verb) == 1))
+        and (fuzz.ratio(rest, noun) > 80 or rest == nouns[0])
+        for word, rest in ((words[0], "".join(words[1:])), (words[-1], "".join(words[:-1])))
+    )
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", text.casefold())

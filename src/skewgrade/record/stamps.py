@@ -1,0 +1,45 @@
+"""A stamp says what a student's automatic marks were made from, by content and not by time."""
+
+from typing import NamedTuple
+
+from skewgrade.course import Course
+from skewgrade.files import digest
+from skewgrade.intake.folder import UNDATED, load
+from skewgrade.intake.notes import shorten
+from skewgrade.model import Lab
+
+
+class HandIn(NamedTuple):
+    """A student's folder in submitted/, as it is now."""
+
+    fingerprint: str
+    undated: str
+    """Why it may be late though it bears no time, as `collect` found. Mostly empty."""
+
+
+class Stamps:
+    """For one lab under today's settings."""
+
+    def __init__(self, course: Course, lab: Lab) -> None:
+        self._course, self._lab = course, lab
+        self._limits, self._students_files = course.limits, course.students_files(lab.name)
+        self._common: dict[str, str] = {}
+
+    def hand_in(self, student: str) -> HandIn | None:
+        folder = self._course.folder("submitted", self._lab.name, student)
+        if not folder.is_dir():
+            return None
+        contents = load(folder, self._limits)
+        undated = contents.files.get(UNDATED, b"")[:1000].decode(errors="replace")
+        return HandIn(contents.fingerprint, shorten(undated.strip(), 200))
+
+    def of(self, hand_in: HandIn, software: str) -> str:
+        """The stamp of the marks that this software gives for this work."""
+        if software not in self._common:
+            parts = self._lab.digest, software, self._limits, self._students_files
+            self._common[software] = digest(*parts)
+        return f"{software}:{digest(self._common[software], hand_in.fingerprint)}"
+
+    def fits(self, stamp: str, hand_in: HandIn) -> bool:
+        """Whether marks are of this work. Newer software makes `grade` redo them, but no more."""
+        return stamp == self.of(hand_in, stamp.partition(":")[0])

@@ -1,0 +1,62 @@
+// Formgrader clips a mark that is out of range, reads 1,5 as 15, and says nothing when a save fails.
+(function () {
+  function banner(id, kind, text) {
+    $("#" + id).remove();
+    if (text) {
+      $("<div role='alert'>").attr("id", id).addClass("alert alert-" + kind).text(text)
+        .appendTo("#skewgrade-banners");
+    }
+  }
+
+  // A number, null for an empty box, or NaN.
+  function read(box, most) {
+    var text = box.val().normalize("NFKC").trim().replace(",", ".");
+    var value = /^\+?(\d+\.?\d*|\.\d+)$/.test(text) && Number(text) <= most ? Number(text) : NaN;
+    return text === "" ? null : value;
+  }
+
+  GradeUI.prototype.save = function () {
+    var most = this.model.get("max_score");
+    var score = read(this.$score, most), extra = read(this.$extra_credit, Infinity);
+    var fault = Number.isNaN(score)
+      ? "“" + this.$score.val() + "” is not a mark from 0 to " + most
+      : Number.isNaN(extra) && "“" + this.$extra_credit.val() + "” is not a number of points";
+    banner("refused", "danger", fault && "Not saved for " + this.model.get("name") + ": " + fault + ".");
+    if (fault) {
+      $(document).off("finished_saving"); // Or the next save would leave the page.
+      this.animateInvalidValue(Number.isNaN(score) ? this.$score : this.$extra_credit);
+    } else {
+      this.model.save({manual_score: score, extra_credit: extra});
+    }
+    this.render();
+  };
+
+  function showPenalty() {
+    var path = [student_id, assignment_id].map(encodeURIComponent).join("/");
+    $.getJSON(base_url + "/api/student_notebook_submissions/" + path, function (notebooks) {
+      var row = _.findWhere(notebooks, {id: submission_id}) || {};
+      var shown = function (points) { return roundToPrecision(points, 2); };
+      banner("late", "warning", row.late_penalty && "Late: the marks add up to " +
+        shown(row.score + row.late_penalty) + ". Less a penalty of " + shown(row.late_penalty) +
+        ", the score is " + shown(row.score) + ".");
+    });
+  }
+
+  $(document).ajaxError(function (event, reply, request) {
+    if (request.type === "PUT") {
+      banner("unsaved", "danger", reply.status === 404
+        ? "Not saved: this answer has changed since you opened the page. Reload to read the new one."
+        : "Not saved: the server did not take it. Keep a copy of what you typed, and reload.");
+    }
+  });
+  $(document).ajaxSuccess(function (event, reply, request) {
+    if (request.type === "PUT" && request.url.includes("/api/grade/")) {
+      showPenalty();
+    }
+  });
+  $(function () {
+    $("<div id='skewgrade-banners'>").appendTo("body");
+    $("input.score, input.extra-credit").attr({type: "text", inputmode: "decimal"});
+    showPenalty();
+  });
+})();
