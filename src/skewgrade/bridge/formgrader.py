@@ -47,7 +47,7 @@ def _follow(owner: type, name: str, then: Callable[[Course, Any, str | None], No
             _is_nested.reset(outer)
         lab = inspect.signature(method).bind(self, *args, **kwargs).arguments.get("assignment_id")
         try:
-            then(Course(self.coursedir, self.coursedir.config), answer, lab)
+            then(Course(self.coursedir, self.config), answer, lab)
         except SkewgradeError as error:
             self.log.warning("%s", error)
         return answer

@@ -15,7 +15,9 @@ _TRAITS = {
     "ClearMarkScheme": "mark_scheme",
 }
 _SYNONYMS = ("start", "stop")
-_SHAPE = re.compile(r"(?P<fence>[#=*<!/%-][\s#=*<!/%-]*+)?(?P<words>\w[\w\s-]*+)(\(.*\))?[\s#=*>:]*")
+_SHAPE = re.compile(
+    r"(?P<fence>[#=*<!/%-][\s#=*<!/%-]*+)?(?P<words>\w[\w\s-]*+)(\(.*\))?[\s#=*>:]*"
+)
 
 
 class Markers(NamedTuple):

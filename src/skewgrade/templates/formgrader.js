@@ -21,20 +21,22 @@
     var fault = Number.isNaN(score)
       ? "“" + this.$score.val() + "” is not a mark from 0 to " + most
       : Number.isNaN(extra) && "“" + this.$extra_credit.val() + "” is not a number of points";
-    banner("refused", "danger", fault && "Not saved for " + this.model.get("name") + ": " + fault + ".");
+    banner("refused-" + this.model.id, "danger",
+      fault && "Not saved for " + this.model.get("name") + ": " + fault + ".");
     if (fault) {
       $(document).off("finished_saving"); // Or the next save would leave the page.
       this.animateInvalidValue(Number.isNaN(score) ? this.$score : this.$extra_credit);
     } else {
       this.model.save({manual_score: score, extra_credit: extra});
+      this.render();
     }
-    this.render();
   };
 
   function showPenalty() {
     var path = [student_id, assignment_id].map(encodeURIComponent).join("/");
-    $.getJSON(base_url + "/api/student_notebook_submissions/" + path, function (notebooks) {
-      var row = _.findWhere(notebooks, {id: submission_id}) || {};
+    var notebooks = new Backbone.Collection();
+    notebooks.fetch({url: base_url + "/api/student_notebook_submissions/" + path}).done(function () {
+      var row = notebooks.get(submission_id).attributes;
       var shown = function (points) { return roundToPrecision(points, 2); };
       banner("late", "warning", row.late_penalty && "Late: the marks add up to " +
         shown(row.score + row.late_penalty) + ". Less a penalty of " + shown(row.late_penalty) +
@@ -51,6 +53,7 @@
   });
   $(document).ajaxSuccess(function (event, reply, request) {
     if (request.type === "PUT" && request.url.includes("/api/grade/")) {
+      banner("refused-" + request.url.split("/").pop());
       showPenalty();
     }
   });

@@ -2,18 +2,14 @@
 
 import base64
 import json
-import os
-import socket
-import subprocess
-import time
 
 import nbformat
 import pytest
-from nbgrader.api import Gradebook
 
 from browser import chromium, open_tab
+from formgrader import serving, submission
 from graded import graded, png, result, shown
-from notebooks import BIN, make_course
+from notebooks import make_course
 from skewgrade import feedback
 from skewgrade.course import Course
 from skewgrade.lab import master
@@ -118,40 +114,8 @@ def course(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def formgrader(course, browser, tmp_path_factory):
-    """Gives a function that opens one of formgrader's pages in a tab."""
-    home = tmp_path_factory.mktemp("home")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    token = os.urandom(16).hex()
-    options = [f"--port={port}", "--ip=127.0.0.1", "--allow-root", "--ServerApp.port_retries=0"]
-    with (home / "log").open("w") as log:
-        server = subprocess.Popen(
-            [BIN / "jupyter-server", *options],
-            cwd=course.root,
-            env={"PATH": os.defpath, "HOME": str(home), "JUPYTER_TOKEN": token},
-            stdout=log,
-            stderr=log,
-        )
-
-    def visit(tab, path):
-        tab.page.goto(f"http://127.0.0.1:{port}/login?next=/formgrader/{path}")
-        tab.page.fill("#password_input", token)
-        tab.page.click("#login_submit")
-        tab.page.wait_for_url(lambda url: "/login" not in url, wait_until="networkidle")
-
-    try:
-        while "is running at" not in (home / "log").read_text():
-            assert server.poll() is None, (home / "log").read_text()
-            time.sleep(0.1)
+    with serving(course, tmp_path_factory.mktemp("home")) as visit:
         yield visit
-    finally:
-        server.terminate()
-        server.wait()
-
-
-def submission(course, student):
-    with Gradebook(course.directory.db_url, "skewlab") as book:
-        return f"submissions/{book.find_submission_notebook('small', 'small', student).id}/"
 
 
 def trouble(tab):

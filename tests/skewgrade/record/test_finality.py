@@ -87,7 +87,10 @@ def test_a_mark_is_held_back_from_a_change_until_it_is_graded_again(course, chan
     said = command(course, "export", "small", "--format", "moodle")
     assert "s01" not in said.stdout and "run `skewgrade grade small` (1): s01" in said.stderr
     command(course, "report", "small")
-    assert "no figure here: the marks of 1 student." in (course.root / "reports/small.html").read_text()
+    assert (
+        "no figure here: the marks of 1 student."
+        in (course.root / "reports/small.html").read_text()
+    )
     grade(course.root)
     assert for_canvas(course) == [score]
 

@@ -9,12 +9,15 @@ from nbgrader.exchange import ExchangeFactory
 
 from gradebooks import by_hand, save
 from graded import graded
+from notebooks import make_course
 from skewgrade import feedback
+from skewgrade.course import Course
+from skewgrade.lab import master
 
 
-def test_an_odd_submission_gets_its_feedback_or_a_warning_and_stops_nobody(
-    course, lab, tmp_path, caplog
-):
+def test_an_odd_submission_gets_its_feedback_or_a_warning_and_stops_nobody(tmp_path, caplog):
+    course = Course.open(make_course(tmp_path / "course"))
+    lab = master.load(course, "small")
     exchange = tmp_path / "exchange"
     for box in ("inbound", "outbound/small"):
         (exchange / "skewlab" / box).mkdir(parents=True)

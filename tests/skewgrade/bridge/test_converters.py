@@ -1,4 +1,4 @@
-"""Promise 4: every route runs the same confined executor and gives the same marks."""
+"""One way to grade: every route runs the same confined executor and gives the same marks."""
 
 import shutil
 
