@@ -161,7 +161,8 @@ def test_the_search_for_leaks_finds_each_kind_when_it_is_planted(lab, built, gra
     page = as_a_student_reads(feedback(built, "s03", lab.name))
     value = next(value for value in references(lab, built) if figures(value))
     assert leaked(lab, built, f"{page} {value}") == {value}
-    for cell in (cells(lab, role)[0] for role in (Role.ANSWER, Role.TEST, Role.WRITTEN)):
+    for role in (Role.ANSWER, Role.TEST, Role.WRITTEN):
+        cell = max(cells(lab, role), key=lambda cell: len(cell.solution) - len(cell.source))
         unmarked = re.sub(r".*(BEGIN|END) [A-Z]+.*", "", cell.solution)
         assert leaked(lab, built, page + html.escape(unmarked)), cell.id
 
@@ -178,7 +179,7 @@ def test_neither_the_release_nor_any_students_feedback_holds_a_secret(lab, built
         own = html.escape("\n".join(cell.source for cell in work.cells))
         if own != html.escape("\n".join(cell.source for cell in notebook.cells)):
             printed = page.partition('id="notebook"')[2]
-            own += " ".join(figures(re.sub(r'(?s)<div class="verdict.*?</div>', "", printed)))
+            own += " " + " ".join(figures(re.sub(r'(?s)<div class="verdict.*?</div>', "", printed)))
         assert not leaked(lab, built, as_a_student_reads(page), own), student
 
 
