@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 CONFIG_FILE = "nbgrader_config.py"
 STATE = ".skewgrade"
+_NOT_NUMBERS = ("unconfined", "public", "data_folders")
 _ANY = "\0"
 """Stands for any name in a path, since no real name can hold it."""
 log = logging.getLogger("skewgrade")
@@ -84,7 +85,7 @@ class Course:
 
     def settings(self, lab: str) -> Settings:
         """`c.Course.seed` and so on, unless `c.Course.labs = {lab: {"seed": 2}}` says otherwise."""
-        given = {k: v for k, v in self._for_lab(lab).items() if k not in ("unconfined", "public")}
+        given = {k: v for k, v in self._for_lab(lab).items() if k not in _NOT_NUMBERS}
         settings = _numbers(Settings, "c.Course", given)
         if settings.folds < 2:
             raise SkewgradeError(f"c.Course.folds in {CONFIG_FILE} must be 2 or more.")
@@ -92,16 +93,28 @@ class Course:
 
     def public(self, lab: str) -> set[str]:
         """The files and cells that students are meant to have, though they repeat a secret."""
-        names = self._for_lab(lab).get("public", [])
-        if not isinstance(names, list | tuple | set):
-            raise SkewgradeError(
-                f"`public` in {CONFIG_FILE} is {names!r}. It must be a list of files and cells."
-            )
-        return set(names)
+        return set(self._listed(lab, "public"))
 
-    def students_files(self, lab: str) -> list[str]:
-        """The lab's files that students are meant to edit, as nbgrader's setting names them."""
-        return list(self.config.Autograde.get("exclude_overwriting", {}).get(lab, []))
+    def data_folders(self, lab: str) -> list[Path]:
+        """The folders outside the lab that its code may read."""
+        root, *private = (path.resolve() for path in self.private_folders())
+        labs = [self.folder("source", name).resolve() for name in self.labs()]
+        folders = [(self.root / name).resolve() for name in self._listed(lab, "data_folders")]
+        for folder in folders:
+            fault = "" if folder.is_dir() else "is no folder"
+            if any(path.is_relative_to(folder) for path in (root, *private, Path.home())) or any(
+                folder.is_relative_to(path) for path in (*private[1:], *labs, root / STATE)
+            ):
+                fault = "holds what students' code must not read. Move the data elsewhere"
+            if fault:
+                raise SkewgradeError(f"{folder}, of `data_folders` in {CONFIG_FILE}, {fault}.")
+        return sorted(folders)
+
+    def _listed(self, lab: str, setting: str) -> list[str]:
+        names = self._for_lab(lab).get(setting, [])
+        if not isinstance(names, list | tuple | set):
+            raise SkewgradeError(f"`{setting}` in {CONFIG_FILE} is {names!r}. It must be a list.")
+        return list(map(str, names))
 
     def _for_lab(self, lab: str) -> dict[str, Any]:
         given = dict(self.config.Course)

@@ -119,6 +119,8 @@ class Penalties:
         for mark in result.marks:
             if mark.score is not None:
                 scores[mark.notebook] += mark.score
+        if result.whole_mark is not None:
+            scores[""] = result.whole_mark
         penalties = {name: self._ask(result, score) for name, score in scores.items()}
         return {name: penalty for name, penalty in penalties.items() if penalty > 0}
 

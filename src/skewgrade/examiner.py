@@ -1,25 +1,21 @@
 """Executing and judging the notebooks of one lab."""
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 
 from skewgrade.course import Course
-from skewgrade.errors import SkewgradeError
-from skewgrade.execute import versions
 from skewgrade.execute.job import Job, Outcome
-from skewgrade.execute.plan import LIBRARIES, Plan, Planner
+from skewgrade.execute.plan import Plan, Planner, saved
 from skewgrade.execute.pool import Pool
 from skewgrade.execute.store import Store
-from skewgrade.files import digest, write_atomically
 from skewgrade.judge import explain
-from skewgrade.judge.marks import Key, lost_tests, mark
-from skewgrade.model import CellRun, GradedWork, Lab, Master, Role, Run, Status, Work
-from skewgrade.publish import lab_files
-from skewgrade.readings import second_readings
+from skewgrade.judge.doubts import doubts
+from skewgrade.judge.marks import lost_tests, mark
+from skewgrade.lab import keys
+from skewgrade.model import CellRun, GradedWork, Lab, Run, Status, Work
+from skewgrade.readings import Reading, second_readings
 
 Runner = Callable[[Job, Sequence[str], bool], Outcome]
 """Runs a job, given the libraries to load beforehand and whether to confine it."""
@@ -35,11 +31,10 @@ class Examiner:
         self._lab, self._pool = lab, pool
         self._planners = {m.name: Planner(lab, m, course.limits) for m in lab.notebooks}
         self._store = Store(course.state / "runs" / lab.name)
-        self._key_file = course.state / "keys" / edition / f"{lab.name}.json"
-        self._key_stamp = digest(lab.digest, versions.installed())
+        key_file = course.state / "keys" / edition / f"{lab.name}.json"
         with ThreadPoolExecutor() as threads:
             rehearsals = threads.submit(self._rehearse, reuse=not force)
-            self.keys = (None if force else self._stored_keys()) or self._record_keys()
+            self.keys = keys.load(key_file, lab, self._planners, pool, reuse=not force)
             self._rehearsals = rehearsals.result()
 
     @property
@@ -55,47 +50,55 @@ class Examiner:
         confined: bool,
         reuse: bool = True,
     ) -> tuple[GradedWork, Status, list[str]]:
-        planner, key = self._planners[work.master.name], self.keys[work.master.name]
+        key = self.keys[work.master.name]
+        planned = partial(self._planners[work.master.name].student, files=files, exempt=key.exempt)
 
         def execute(plan: Plan) -> Run:
             job = plan.with_rehearsal(self._rehearsals.get(work.master.name, {}))
             run = partial(runner, job, key.libraries, confined)
             return plan.read(self._store.get(plan.job, confined, run, reuse))
 
-        plan = planner.student(work, files)
+        plan = planned(work)
         shown = run = execute(plan)
         if _spoke_after_hidden_code(plan, run):
-            shown = execute(planner.student(work, files, hidden=False))
+            shown = execute(planned(work, hidden=False))
         marks = mark(work, run, shown, key)
         status, notes = Status.GRADED, []
 
-        tests = {cell.id: cell for cell in work.master.cells if cell.role is Role.TEST}
+        def lost() -> dict[str, str]:
+            return {test.id: str(test.grade_id) for test in lost_tests(work, marks)}
 
-        def lost() -> list[str]:
-            return [test.id for test in lost_tests(work, marks)]
+        def reread(reading: Reading) -> Run:
+            again = execute(planned(reading.work).undoing(reading.undoing))
+            broke = any(cell.error and not run.get(i, cell).error for i, cell in again.items())
+            return reread(reading.otherwise) if broke and reading.otherwise else again
 
-        for reading in second_readings(work, plan, run, lost()):
-            other = planner.student(reading.work, files)
-            other = replace(other, job=replace(other.job, guarded=reading.guarded))
-            better, mended = mark(reading.work, execute(other), shown, key), defaultdict(list)
-            for test_id, (how, concern) in reading.causes.items():
-                name = str(tests[test_id].grade_id)
+        for reading in second_readings(work, run, key, list(lost())) if lost() else ():
+            hoped = {i: name for i, name in lost().items() if i in reading.causes}
+            better, mended = (
+                mark(work, reread(reading), shown, key) if hoped else {},
+                defaultdict(list),
+            )
+            for test_id, name in hoped.items():
                 if (better[name].score or 0) > (marks[name].score or 0):
+                    how, concern = reading.causes[test_id]
                     marks[name], status = better[name], status.or_worse(concern)
                     mended[how].append(name)
             notes += [f"Marked {', '.join(names)} {how}." for how, names in mended.items()]
-        doubts = explain.doubts(work, run, lost()) + [
-            f"'{tests[test_id].grade_id}' did not pass, but the lab's own solution fails it too."
-            for test_id in lost()
-            if test_id in key.failed
-        ]
-        doubts += [
-            f"The result of '{name}' is neither a pass nor a mark, so it counts 0 for now."
-            for name in (str(tests[test_id].grade_id) for test_id in lost())
-            if explain.UNCLEAR in marks[name].hints
-        ]
+        unsure = doubts(work, run, shown, list(lost()))
+        for test_id, name in lost().items():
+            if explain.UNCLEAR in marks[name].hints:
+                unsure.append(
+                    f"The result of '{name}' is neither a pass nor a mark, so it counts 0."
+                )
+            elif test_id in key.errors and not self._lab.students_files:
+                unsure.append(f"'{name}' did not pass, but the lab's own solution fails it too.")
         outputs = {cell_id: cell.outputs for cell_id, cell in shown.items()}
-        return GradedWork(work, outputs, marks), Status.REVIEW if doubts else status, notes + doubts
+        errors = {
+            cell_id: cell.stopped or cell.error for cell_id, cell in run.items() if cell.error
+        }
+        graded = GradedWork(work, outputs, marks, errors, saved(run))
+        return graded, Status.REVIEW if unsure else status, notes + unsure
 
     def _rehearse(self, reuse: bool) -> dict[str, Run]:
         """By notebook. Only the instructor's code runs, so it needs no confinement."""
@@ -105,45 +108,6 @@ class Examiner:
                 run = partial(self._pool.run, plan.job, ("weka", "weka.classifiers"), False)
                 runs[name] = plan.read(self._store.get(plan.job, False, run, reuse))
         return runs
-
-    def _stored_keys(self) -> dict[str, Key] | None:
-        try:
-            stamp, keys = json.loads(self._key_file.read_bytes())
-        except (FileNotFoundError, ValueError):
-            return None
-        return (
-            {name: Key(**key) for name, key in keys.items()} if stamp == self._key_stamp else None
-        )
-
-    def _record_keys(self) -> dict[str, Key]:
-        keys = {master.name: self._record(master) for master in self._lab.notebooks}
-        stored = [self._key_stamp, {name: vars(key) for name, key in keys.items()}]
-        write_atomically(self._key_file, json.dumps(stored).encode())
-        return keys
-
-    def _record(self, master: Master) -> Key:
-        """Run the solution with its hidden regions: unconfined, for they import skewgrade."""
-        plan = self._planners[master.name].recording()
-        run = plan.read(self._pool.run(plan.job, (), False))
-        tests = [cell for cell in master.cells if cell.role is Role.TEST]
-        results = {test.id: run.get(test.id, CellRun(error="no time was left")) for test in tests}
-        for test in tests:
-            if test.probes and results[test.id].error:
-                cell_id, first = next(
-                    ((i, cell) for i, cell in run.items() if cell.error),
-                    (test.id, results[test.id]),
-                )
-                raise SkewgradeError(
-                    f"The references of {self._lab.name} cannot be computed. Its solution fails in "
-                    f"the cell '{cell_id}': {first.stopped or first.error}"
-                    + lab_files.withheld(self._lab)
-                )
-        return Key(
-            expected={test.id: list(results[test.id].values) for test in tests if test.probes},
-            endings={t.id: end for t in tests if not t.probes for end in results[t.id].values},
-            failed={t.id: results[t.id].error for t in tests if results[t.id].error},
-            libraries=list(run.get(LIBRARIES, CellRun()).values),
-        )
 
 
 def _spoke_after_hidden_code(plan: Plan, run: Run) -> bool:

@@ -5,6 +5,7 @@ import json
 import os
 import uuid
 from pathlib import Path
+from typing import Any
 
 from skewgrade.errors import SkewgradeError
 
@@ -15,6 +16,21 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o644) -> None:
     with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
         file.write(content)
     partial.replace(path)
+
+
+def write_cache(path: Path, value: object, stamp: str = "") -> None:
+    """Keep a value that can be made again, as JSON with a checksum."""
+    content = json.dumps(value).encode()
+    write_atomically(path, b'["%s",\n%s]' % (digest(stamp, content).encode(), content))
+
+
+def read_cache(path: Path, stamp: str = "") -> Any:
+    """What `write_cache` kept under this stamp. None if it is absent or in any way damaged."""
+    try:
+        head, _, rest = path.read_bytes().partition(b"\n")
+    except OSError:
+        return None
+    return json.loads(rest[:-1]) if head == b'["%s",' % digest(stamp, rest[:-1]).encode() else None
 
 
 def write_private(path: Path, content: bytes) -> None:

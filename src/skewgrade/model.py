@@ -128,6 +128,10 @@ class Lab:
     """How its released notebooks would give a secret away. Nothing is published while any does."""
     left_out: Mapping[str, str]
     """Why each other file in its folder is not released, by relative path."""
+    data_folders: Mapping[str, str]
+    """The folders outside it that its code may read, each with a digest of what is in it."""
+    students_files: tuple[str, ...]
+    """Those of its files that students are meant to edit, as nbgrader's setting names them."""
 
 
 # Intake
@@ -161,6 +165,8 @@ class WorkCell:
     attachments: Mapping[str, Json] = field(default_factory=dict)
     edited: str = ""
     """The student's version of a given code cell that is not locked, if it differs."""
+    ran: bool | None = None
+    """Whether it ran without an error for the student. None if their notebook does not show."""
 
     @property
     def is_untouched(self) -> bool:
@@ -229,6 +235,8 @@ class CellRun:
     """For a test, its probes' values, or its last expression's value if it has no probes."""
     rebound: tuple[str, ...] = ()
     """The lab's names that a student's cell gave another meaning."""
+    altered: tuple[str, ...] = ()
+    """The names of the lab's objects whose contents a student's cell changed."""
 
 
 Run = Mapping[str, CellRun]
@@ -260,6 +268,10 @@ class GradedWork:
     """By cell id. Holds nothing of a hidden test, but is not yet safe for a page."""
     marks: Mapping[str, Mark]
     """By grade id, for every graded cell."""
+    errors: Mapping[str, str] = field(default_factory=dict)
+    """By cell id, for the lab's author alone: one may quote a hidden test."""
+    saved: Mapping[str, bytes] = field(default_factory=dict)
+    """The files that it wrote, if the lab has a later notebook that may read them."""
 
 
 @dataclass(frozen=True)
@@ -322,11 +334,20 @@ class Result:
     """Why the mark is not final, and the next step. Empty when it is: see `record.finality`."""
     is_current: bool = True
     """Whether the automatic marks are of the newest work, under today's lab and settings."""
+    whole_mark: float | None = None
+    """What a person gave work that could not be graded. It stands for all of `marks`."""
+
+    @property
+    def unmarked(self) -> list[RecordedMark]:
+        """The cells that wait for a person."""
+        is_by_cell = self.status.has_score and self.whole_mark is None
+        return [mark for mark in self.marks if mark.score is None and is_by_cell]
 
     @property
     def score(self) -> float | None:
         """The marks so far, less any late penalty. None when there is no work to score."""
         scores = [mark.score for mark in self.marks if mark.score is not None]
+        scores = scores if self.whole_mark is None else [self.whole_mark]
         if not self.status.has_score or not (scores or self.is_current):
             return None
         return sum(scores) - self.penalty

@@ -1,14 +1,14 @@
 """Grading a class: intake -> execute -> judge -> record -> feedback."""
 
-import logging
 import time
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
 
-from skewgrade import feedback
+from skewgrade import feedback, intake
 from skewgrade.collect import earlier_work
 from skewgrade.course import Course
 from skewgrade.editions import added
@@ -17,13 +17,14 @@ from skewgrade.errors import SkewgradeError
 from skewgrade.examiner import Runner
 from skewgrade.execute import versions
 from skewgrade.execute.pool import Pool
+from skewgrade.files import write_atomically
+from skewgrade.intake.folder import load
 from skewgrade.lab import master, releases
 from skewgrade.model import Graded, Lab, Result, Settings, Status, Submission
 from skewgrade.publish.secrets import require_clean
 from skewgrade.record import open_book
 from skewgrade.record.stamps import HandIn, Stamps
 
-log = logging.getLogger("skewgrade")
 _SECONDS_A_BATCH = 0.5
 
 
@@ -62,9 +63,8 @@ def grade(
     with course.lock(lab.name), open_book(course) as book, ExitStack() as stack:
         book.sync(lab)
         students = _chosen(course, lab, options.students)
-        stale = _stale(
-            course, lab, students, {} if options.force or options.rerun else book.stamps(lab.name)
-        )
+        recorded = {} if options.force or options.rerun else book.stamps(lab.name)
+        stale = _stale(course, lab, students, recorded, _is_confined(course, options))
         executed = done = 0
         other_settings = []
         if stale:
@@ -93,17 +93,27 @@ def _chosen(course: Course, lab: Lab, wanted: Sequence[str] | None) -> list[str]
 
 
 def _stale(
-    course: Course, lab: Lab, students: list[str], recorded: dict[str, str]
+    course: Course, lab: Lab, students: list[str], recorded: dict[str, str], confined: bool
 ) -> dict[str, HandIn]:
     """The work of each student whose marks are not what today's software would make of it."""
     stamps = Stamps(course, lab)
+    # Marks that were given unconfined, because confinement refused something, are not undone.
+    current = {_software(confined), _software(confined=False)}
     return {
         student: hand_in
         for student in students
         if (hand_in := stamps.hand_in(student))
-        if stamps.of(hand_in, versions.installed()) != recorded.get(student)
+        if recorded.get(student) not in {stamps.of(hand_in, software) for software in current}
         or not course.folder("autograded", lab.name, student).is_dir()
     }
+
+
+def _is_confined(course: Course, options: Options) -> bool:
+    return not (options.unconfined or course.unconfined)
+
+
+def _software(confined: bool) -> str:
+    return versions.installed() + ("" if confined else "-unconfined")
 
 
 class _Marker:
@@ -114,7 +124,7 @@ class _Marker:
     ) -> None:
         self._course, self._lab, self._limits = course, lab, course.limits
         self._stamps, self._answered = Stamps(course, lab), answered
-        confined = not (options.unconfined or course.unconfined)
+        self._confined = confined = _is_confined(course, options)
         self._threads = stack.enter_context(ThreadPoolExecutor(max_workers=4096))
         # Entered after the threads, so closed before them: that is what ends a running job.
         pool = stack.enter_context(Pool(self._limits, course.private_folders()))
@@ -162,20 +172,24 @@ class _Marker:
         folder = self._course.folder("submitted", self._lab.name, student)
         try:
             submission = added.read(self._lab, self.editions.known, student, folder, self._limits)
-            return self._examine(submission, self._stamps.of(hand_in, versions.installed()))
+            return self._examine(submission, self._stamps.of(hand_in, _software(self._confined)))
         except (SkewgradeError, OSError):
             raise  # The machine's fault, which would strike every student.
         except Exception as error:
-            log.debug("Grading %s failed", student, exc_info=True)
-            note = f"skewgrade failed on this submission ({type(error).__name__}). Mark it by hand."
+            report = self._course.state / "failures" / self._lab.name / f"{student}.txt"
+            write_atomically(report, traceback.format_exc().encode(errors="replace"))
+            note = (
+                f"skewgrade failed on this submission ({type(error).__name__}): see "
+                f"{report.relative_to(self._course.root)}."
+            )
             stamp = self._stamps.of(hand_in, software="failed")  # So the next run tries again.
-            return Graded(student, Status.UNREADABLE, (note,), (), None, stamp)
+            when, _ = intake.handed_in_at(load(folder, self._limits))
+            return Graded(student, Status.UNREADABLE, (note,), (), when, stamp)
 
     def _examine(self, submission: Submission, stamp: str) -> Graded:
         student, status, notes = submission.student, submission.status, list(submission.notes)
         notebooks = []
-        for work in submission.notebooks:
-            graded, verdict, more = self.editions.examine(work, submission.files)
+        for graded, verdict, more in self.editions.examine(submission):
             status = status.or_worse(verdict)
             notes += more
             notebooks.append(graded)

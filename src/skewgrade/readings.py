@@ -5,68 +5,154 @@ a person is asked to look.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import takewhile
+from dataclasses import dataclass, field, replace
 
-from skewgrade.execute.plan import Plan, words
+from skewgrade.execute.plan import Undoing, words
 from skewgrade.intake import code
-from skewgrade.model import Role, Run, Status, Work
+from skewgrade.judge.explain import exercise
+from skewgrade.judge.marks import Key
+from skewgrade.model import CellRun, Role, Run, Status, Work, WorkCell
 
 
 @dataclass(frozen=True)
 class Reading:
     work: Work
-    guarded: bool
-    """Whether the lab's names get their meaning back after each of the student's cells."""
     causes: Mapping[str, tuple[str, Status]]
     """For each lost test that it could mend, by cell id: how it was marked, and the status."""
+    undoing: Mapping[str, Undoing] = field(default_factory=dict)
+    """By cell id, how what each of the student's cells does to the lab's objects is undone."""
+    otherwise: "Reading | None" = None
+    """The one to take if this one makes a cell fail that did not."""
 
 
-def second_readings(work: Work, plan: Plan, run: Run, lost: Sequence[str]) -> Iterator[Reading]:
-    if any(cell.edited for cell in work.cells) and lost:
+def second_readings(work: Work, run: Run, key: Key, lost: Sequence[str]) -> Iterator[Reading]:
+    if any(cell.edited for cell in work.cells):
         cause = "with the student's edits to cells that are given but not locked", Status.REVIEW
         cells = (replace(c, source=c.edited, master=None) if c.edited else c for c in work.cells)
-        yield Reading(replace(work, cells=tuple(cells)), False, dict.fromkeys(lost, cause))
-    if lost and (reading := _with_the_labs_names(work, plan, run, lost)).causes:
-        yield reading
+        yield Reading(replace(work, cells=tuple(cells)), dict.fromkeys(lost, cause))
+    yield _Undisturbed(work, run, key, lost).reading()
+    yield _tested_later(work, lost)
 
 
-def _with_the_labs_names(work: Work, plan: Plan, run: Run, lost: Sequence[str]) -> Reading:
-    """Names that the student rebound are put back, and own cells that altered objects left out."""
-    cells = {cell.id: cell for cell in work.cells}
-    given = (c.source for c in work.master.cells if c.cell_type == "code" and not c.is_students)
-    statements = (each for source in given for each in code.statements(source) or ())
-    modules = {name for each in statements if each.is_import for name in each.binds}
-    spoilers: dict[str, set[str]] = {}  # By name, the cells that have changed its meaning so far.
-    felt: dict[str, set[str]] = {}  # The same, as of the name's latest use.
-    altering: set[str] = set()
-    causes, dropped = {}, set()
-    for cell_id, step in zip(plan.cell_ids, plan.job.steps, strict=True):
-        used = words(step.code, *step.probes)
-        felt.update({name: set(spoilers[name]) for name in used & spoilers.keys()})
-        if cell_id in lost and felt:
-            culprits = set().union(*felt.values())
-            dropped |= culprits & altering
-            gave_a_value = cell_id in run and not run[cell_id].error
-            is_doubtful = gave_a_value and culprits & _own_cells_of_exercise(work, cell_id)
-            causes[cell_id] = (
-                f"with {', '.join(sorted(felt))} as the lab left it, not as the student changed it",
-                Status.REVIEW if is_doubtful else Status.REPAIRED,
+class _Undisturbed:
+    """The answers without the own cells that they do not need, on the lab's objects as given."""
+
+    def __init__(self, work: Work, run: Run, key: Key, lost: Sequence[str]) -> None:
+        self._work, self._run = work, run
+        self._cells = [cell for cell in work.cells if cell.cell_type == "code"]
+        tests = [cell for cell in self._cells if cell.master and cell.master.role is Role.TEST]
+        self._exercises = {test.id: exercise(work, test) for test in tests}
+        self._lost = [test for test in tests if test.id in lost and self._has_hope(test)]
+        # An exercise may well ask to change an object. The solution's run shows which.
+        self._asked = {
+            cell.id: {name for each in cells for name in key.altered.get(each.id, ())}
+            for cells in self._exercises.values()
+            for cell in cells
+        }
+
+    def reading(self) -> Reading:
+        spare = self._spare()
+        causes = {t.id: cause for t in self._lost if (cause := self._cause(t, spare))}
+        end = max((self._cells.index(t) for t in self._lost if t.id in causes), default=-1)
+        cells = self._cells[: end + 1]
+        strict = self._of([cell for cell in cells if cell.id not in spare], causes, False)
+        return replace(strict, otherwise=self._of(cells, causes, own_cells_answer=True))
+
+    def _of(
+        self,
+        cells: list[WorkCell],
+        causes: Mapping[str, tuple[str, Status]],
+        own_cells_answer: bool,
+    ) -> Reading:
+        undoing, lent = {}, set[str]()
+        for cell in reversed(cells):  # A cell may have made the alias that a later one changes.
+            free = self._free(cell, own_cells_answer)
+            lent |= set(self._result(cell).altered) - free
+            # What an answer does to the lab's names is part of it, and lasts until it is tested.
+            tests = [t for t in cells if cell.master and cell in self._exercises.get(t.id, ())]
+            undoing[cell.id] = Undoing(
+                after=tests[-1].id if tests else cell.id,
+                at_once=frozenset(name for test in tests for name in _asks(test)),
+                lent=frozenset(lent - free),
             )
-        changed = used.intersection(run[cell_id].rebound if cell_id in run else ())
-        if cells[cell_id].master is None:
-            alters = {name for each in code.statements(step.code) or () for name in each.alters}
-            if altered := alters.intersection(step.protected or ()) - modules - changed:
-                altering.add(cell_id)
-                changed |= altered
-        for name in changed:
-            spoilers.setdefault(name, set()).add(cell_id)
-    kept = tuple(cell for cell in work.cells if cell.id not in dropped)
-    return Reading(replace(work, cells=kept), True, causes)
+        return Reading(replace(self._work, cells=tuple(cells)), causes, undoing)
+
+    def _cause(self, test: WorkCell, spare: set[str]) -> tuple[str, Status] | None:
+        above, own = self._cells[: self._cells.index(test)], self._exercises[test.id]
+        names, is_doubtful = set[str](), False
+        for index, cell in enumerate(above):
+            later = (c for at, c in enumerate(above) if at > index or _may_be_called(c))
+            rebound = set(self._result(cell).rebound)
+            altered = set(self._result(cell).altered) - self._free(cell)
+            changed = altered | rebound & (_asks(test) | words(*(c.source for c in later)))
+            if cell in own and cell.master:
+                changed &= _asks(test)
+            elif cell in own and changed and not self._result(test).error:
+                is_doubtful = True  # It may be a part of the answer, and a wrong one.
+            names |= changed
+        status = Status.REVIEW if is_doubtful else Status.REPAIRED
+        if names:
+            listed = ", ".join(sorted(names))
+            return f"with {listed} as the lab left it, not as the student changed it", status
+        if any(cell.id in spare for cell in above):
+            return "without the student's own cells, which had disturbed it", status
+        return None
+
+    def _spare(self) -> set[str]:
+        """The own cells that no answer seems to need. If one does, `otherwise` makes up for it."""
+        near = [cell for test in self._lost for cell in self._exercises[test.id]]
+        spare = [cell for cell in self._cells if cell.master is None and cell not in near]
+        while True:
+            kept = (c for c in self._cells if c not in spare and _is_not_given(c))
+            wanted = {"*", *(name for cell in kept for name in _asks(cell))}
+            needed = [c for c in spare if (code.writes(c.source) - self._touched(c)) & wanted]
+            if not needed:
+                return {cell.id for cell in spare}
+            spare = [cell for cell in spare if cell not in needed]
+
+    def _has_hope(self, test: WorkCell) -> bool:
+        cells = self._exercises[test.id]
+        is_blank = bool(cells and self._result(test).error) and all(c.is_untouched for c in cells)
+        return not is_blank and not any(self._result(cell).stopped for cell in (*cells, test))
+
+    def _free(self, cell: WorkCell, own_cells_answer: bool = False) -> set[str]:
+        """The lab's objects that the cell may change."""
+        return self._asked.get(cell.id, set()) if cell.master or own_cells_answer else set()
+
+    def _touched(self, cell: WorkCell) -> set[str]:
+        return {*self._result(cell).rebound, *self._result(cell).altered}
+
+    def _result(self, cell: WorkCell) -> CellRun:
+        return self._run.get(cell.id, CellRun())
 
 
-def _own_cells_of_exercise(work: Work, test_id: str) -> set[str]:
-    """The student's own cells between a question and its test, which may be part of the answer."""
-    above = takewhile(lambda cell: cell.id != test_id, work.cells)
-    near = takewhile(lambda c: not c.master or c.master.role is Role.ANSWER, reversed([*above]))
-    return {cell.id for cell in near if cell.master is None}
+def _tested_later(work: Work, lost: Sequence[str]) -> Reading:
+    """Each lost test, moved below the last own cell that sets what its exercise asks for."""
+    cells, causes = list(work.cells), {}
+    for test in (cell for cell in work.cells if cell.id in lost):
+        answers = (cell.master for cell in exercise(work, test) if cell.master)
+        asked = [code.asked_for(work.master, work.master.cells.index(each)) for each in answers]
+        below = (
+            c for c in cells[cells.index(test) :] if c.master is None and c.cell_type == "code"
+        )
+        if setting := [c for c in below if code.writes(c.source) & set().union(*asked)]:
+            cells.remove(test)
+            cells.insert(cells.index(setting[-1]) + 1, test)
+            causes[test.id] = "on an answer that is set in a cell below its test", Status.REVIEW
+    return Reading(replace(work, cells=tuple(cells)), causes)
+
+
+def _asks(cell: WorkCell) -> set[str]:
+    """Every name that may be used by what runs for this cell."""
+    if cell.master is None or cell.master.role is not Role.TEST:
+        return words(cell.source)
+    return words(cell.source, *(cell.master.probes or [cell.master.solution]))
+
+
+def _is_not_given(cell: WorkCell) -> bool:
+    return cell.master is None or cell.master.role is not Role.GIVEN
+
+
+def _may_be_called(cell: WorkCell) -> bool:
+    """Whether some of its code may run later, and see the names as they are then."""
+    return bool(words(cell.source) & {"def", "lambda"})

@@ -50,18 +50,9 @@ def print_summary(course: Course, lab: str, summary: Summary, seconds: float) ->
         say(printable(f"  {result.student.id} ({result.status}): {' '.join(result.notes)}"))
     if len(troubled) > _MOST_LISTED:
         say(f"  and {len(troubled) - _MOST_LISTED} more: `skewgrade report {lab}` lists them.")
-    unmarked = sum(
-        mark.score is None and mark.automatic != NOT_ASKED
-        for result in results
-        if result.status.has_score
-        for mark in result.marks
-    )
-    if unmarked:
+    if unmarked := sum(m.automatic != NOT_ASKED for result in results for m in result.unmarked):
         say(f"{unmarked} written answers await a mark: `skewgrade marks export {lab}`.")
-    if lacking := sum(
-        any(mark.score is None and mark.automatic == NOT_ASKED for mark in result.marks)
-        for result in results
-    ):
+    if lacking := sum(any(m.automatic == NOT_ASKED for m in each.unmarked) for each in results):
         say(
             f"{lacking} students had a release that lacked an exercise, and have no mark for it. "
             f"To give them its points: `skewgrade marks excuse {lab}`."

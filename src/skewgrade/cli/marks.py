@@ -82,6 +82,20 @@ def import_marks(
         raise typer.Exit(1)
 
 
+@app.command("set")
+def set_mark(
+    name: LabName,
+    student: Annotated[str, typer.Argument(help="The student's id.")],
+    points: Annotated[float, typer.Argument(help="For the whole lab, before any late penalty.")],
+) -> None:
+    """Mark by hand a submission that is unreadable to the grader."""
+    course, lab = load_lab(name)
+    with changing(course, lab) as book:
+        book.mark_whole(lab, student, points)
+        (result,) = book.results(lab, [student])
+    say(f"{student}: {result.score or 0:g} of {result.max_score:g}. {result.held}".strip())
+
+
 @app.command()
 def excuse(name: LabName) -> None:
     """Give full marks for each exercise that a student's release lacked."""

@@ -2,12 +2,14 @@
 
 import ctypes
 import json
+import logging
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from skewgrade.collect import earlier_work
@@ -17,6 +19,7 @@ from skewgrade.files import digest, write_atomically
 from skewgrade.intake.folder import LEFT_OUT, TIMESTAMP, UNDATED, Contents, load
 from skewgrade.intake.notes import shorten
 
+log = logging.getLogger("skewgrade")
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
@@ -115,7 +118,7 @@ def open_shelf(course: Course, lab: str) -> Iterator[Shelf]:
     path = course.state / "collected" / f"{lab}.json"
     try:
         with course.lock(lab):
-            ledger = json.loads(path.read_bytes()) if path.exists() else {}
+            ledger = _ledger(path)
             try:
                 yield Shelf(course, lab, ledger)
             finally:
@@ -125,6 +128,21 @@ def open_shelf(course: Course, lab: str) -> Iterator[Shelf]:
             f"Collecting stopped at {error.filename or lab}: {error.strerror}. "
             "No submission is half written. Mend that, and collect again."
         ) from error
+
+
+def _ledger(path: Path) -> dict[str, dict[str, str]]:
+    """Without it, collecting compares contents, and keeps whatever it replaces."""
+    try:
+        parts = json.loads(path.read_bytes()).items()
+        ledger = {name: {key: str(text) for key, text in part.items()} for name, part in parts}
+        for time in ledger.get("first_seen", {}).values():
+            datetime.fromisoformat(time)
+    except FileNotFoundError:
+        return {}
+    except (ValueError, TypeError, AttributeError):
+        log.warning("%s was damaged, and is made again.", path)
+        return {}
+    return ledger
 
 
 def _swap(one: Path, other: Path) -> bool:

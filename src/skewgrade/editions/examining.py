@@ -1,20 +1,20 @@
 """Marking a notebook on today's lab with its own release's settings, and then on that release."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from skewgrade.course import Course
 from skewgrade.editions import earlier, settings
 from skewgrade.editions.added import transplant
-from skewgrade.errors import SkewgradeError
+from skewgrade.errors import MachineFault, SkewgradeError
 from skewgrade.examiner import Examiner, Runner
-from skewgrade.execute.plan import solved
+from skewgrade.execute.plan import beside, solved
 from skewgrade.execute.pool import Pool
 from skewgrade.files import digest
 from skewgrade.judge.marks import lost_tests
 from skewgrade.lab import master, proof, releases
-from skewgrade.model import GradedWork, Lab, Settings, Status, Work
+from skewgrade.model import GradedWork, Lab, Settings, Status, Submission, Work
 
 Examined = tuple[GradedWork, Status, list[str]]
 
@@ -31,6 +31,13 @@ class Bench:
     confined: bool
     force: bool
     reuse: bool
+
+
+@dataclass(frozen=True)
+class _Files:
+    handed_in: Mapping[str, bytes]
+    added: Mapping[str, bytes]
+    """The notebooks and what they have saved, which go over any other file."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,15 @@ class Editions:
         used = (key for key, made in self._made.items() if made and key != self._lab.settings)
         return [key for key in used if isinstance(key, Settings)]
 
-    def examine(self, work: Work, own_files: Mapping[str, bytes]) -> Examined:
+    def examine(self, submission: Submission) -> Iterator[Examined]:
+        """Its notebooks in turn, each with the files that those before it saved."""
+        added = beside(submission.notebooks, {**self._lab.files, **submission.files})
+        for work in submission.notebooks:
+            graded, status, notes = self._notebook(work, _Files(submission.files, added))
+            added = {**added, **graded.saved}
+            yield replace(graded, saved={}), status, notes
+
+    def _notebook(self, work: Work, own_files: _Files) -> Examined:
         wanted, doubt = settings.of(work, self._lab, self.known)
         edition = self._once(wanted, lambda: self._with_settings(wanted))
         if edition is None:
@@ -85,7 +100,7 @@ class Editions:
         lab: Lab,
         release: releases.Release,
         graded: GradedWork,
-        own_files: Mapping[str, bytes],
+        own_files: _Files,
         doubts: list[str],
     ) -> GradedWork:
         """Give back what a change of the lab has cost, and add to `doubts` where one may have."""
@@ -108,10 +123,11 @@ class Editions:
                 )
         return replace(graded, marks=marks)
 
-    def _examine(self, edition: _Edition, work: Work, own_files: Mapping[str, bytes]) -> Examined:
+    def _examine(self, edition: _Edition, work: Work, own_files: _Files) -> Examined:
         lab, bench = edition.lab, self._bench
-        editable, files = self._course.students_files(lab.name), dict(lab.files)
-        files.update((n, c) for n, c in own_files.items() if n not in files or n in editable)
+        handed_in = own_files.handed_in.items()
+        theirs = {n: c for n, c in handed_in if n not in lab.files or n in lab.students_files}
+        files = {**lab.files, **theirs, **own_files.added}
         notebook = next(each for each in lab.notebooks if each.name == work.master.name)
         work = work if notebook is work.master else transplant(work, notebook)
         assert edition.examiner
@@ -135,6 +151,8 @@ class Editions:
         try:
             lab = master.load(self._course, self._lab.name, wanted)
             return self._fair(lab, digest(wanted)[:16])
+        except MachineFault:
+            raise
         except SkewgradeError:
             return None
 
@@ -145,6 +163,8 @@ class Editions:
         name = digest(lab.settings, release.name, notebook.name)[:16]
         try:
             examiner = Examiner(self._course, lab, bench.pool, force=bench.force, edition=name)
+        except MachineFault:
+            raise
         except SkewgradeError:
             return _Edition(lab, None, frozenset(cell.id for cell in notebook.cells))
         work = solved(notebook)

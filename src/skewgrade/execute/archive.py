@@ -8,13 +8,14 @@ import os
 import shlex
 import subprocess
 import sys
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
 from filelock import FileLock
 
 from skewgrade.execute import versions
-from skewgrade.files import digest
+from skewgrade.files import digest, read_cache, write_cache
 
 # Huge pages save a JVM that lives for a second much of its page faults.
 _TUNING = ("-XX:+UseTransparentHugePages", "-Xlog:disable")
@@ -26,8 +27,11 @@ def java_options(cache: Path, environment: Mapping[str, str]) -> str:
     archive = (
         cache / f"weka-{digest(versions.java(), tuning, Path(__file__).read_bytes())[:16]}.aot"
     )
+    proof = archive.with_suffix(".json")
     with FileLock(cache / "weka.lock"):
-        if not archive.exists():
+        # Java checks only the archive's header, and crashes or computes wrongly with a bad block.
+        if not archive.exists() or read_cache(proof) != _checksum(archive):
+            archive.unlink(missing_ok=True)
             partial = archive.with_suffix(".partial")
             options = shlex.join([*tuning, f"-XX:AOTCacheOutput={partial}"])
             training = subprocess.run(
@@ -38,10 +42,16 @@ def java_options(cache: Path, environment: Mapping[str, str]) -> str:
             )
             if training.returncode or not partial.exists():
                 return shlex.join(tuning)
+            write_cache(proof, _checksum(partial))
             partial.replace(archive)
             for old in sorted(cache.glob("weka-*.aot"), key=os.path.getmtime)[:-_ARCHIVES_KEPT]:
                 old.unlink()
+                old.with_suffix(".json").unlink(missing_ok=True)
     return shlex.join([*tuning, f"-XX:AOTCache={archive}"])
+
+
+def _checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())
 
 
 def _train() -> None:

@@ -8,13 +8,14 @@ import builtins
 import inspect
 import sys
 import unittest
-from itertools import chain, islice
+from collections.abc import Iterator
+from itertools import chain, count, islice
 from types import ModuleType
 from typing import Any
 
-from IPython.core.async_helpers import get_asyncio_loop
 from IPython.core.displayhook import DisplayHook
 
+from skewgrade.execute.job import Kind, Step
 from skewgrade.execute.names import bound
 from skewgrade.files import digest
 from skewgrade.judge.values import plain
@@ -26,6 +27,8 @@ _JUDGES = (
 _CLASSES = {"unittest": ("TestCase",), "pandas": ("DataFrame", "Series")}
 _PLAIN = {type(None), bool, int, float, complex, str, bytes, type}
 _MOST_VETTED = 10_000
+_FIRST_VISITS = 50
+_test_files: set[str] = set()
 
 
 class Tools:
@@ -68,11 +71,46 @@ class Tools:
         }
 
 
-def run(code: str, filename: str, namespace: dict[str, Any], real: dict[str, Any]) -> Any:
+class Guard:
+    """What stands between one test and a student's attempts to fool it.
+
+    It must not change what an honest test means. So on the solution it only watches, and what it
+    would have stopped there is `exempt` for everyone: a replaced name, or a compared operand.
+    """
+
+    def __init__(self, step: Step, replaced: dict[str, Any], namespace: dict[str, Any]) -> None:
+        self._is_learning = step.kind == Kind.LEARN
+        self.exempt = set(replaced if self._is_learning else step.exempt)
+        self.real = {
+            name: tool
+            for name, tool in replaced.items()
+            if name not in step.asked and not self._is_learning
+            if name not in self.exempt or _is_written_here(namespace[name])
+        }
+        """What the test is to get for these names, whatever they mean in the notebook."""
+        self._visits: dict[str, int] = {}
+
+    def vet(self, value: Any, operand: str) -> Any:
+        """The value, unless it or something in it claims to match whatever it is compared with."""
+        self._visits[operand] = visits = self._visits.get(operand, 0) + 1
+        # A long loop is only sampled, or the guard would use up the test's time.
+        if operand in self.exempt or (visits > _FIRST_VISITS and visits & (visits - 1)):
+            return value
+        for item in _objects_in(value):
+            if self._is_learning and (_is_spy(item) or _equals_everything(item)):
+                self.exempt.add(operand)
+                break
+            if not self._is_learning and _equals_everything(item):
+                raise AssertionError("this object claims to equal everything")
+        return value
+
+
+async def run(code: str, filename: str, namespace: dict[str, Any], guard: Guard) -> Any:
     """The value of the test's last expression. Raises what the test raises."""
+    _test_files.add(filename)
     tree = ast.parse(code, filename)
-    tree = ast.fix_missing_locations(_Guard(real.keys() - bound(tree)).visit(tree))
-    namespace.update(__real__=real, __vet__=vet)
+    tree = ast.fix_missing_locations(_Guarded(guard.real.keys() - bound(tree)).visit(tree))
+    namespace.update(__real__=guard.real, __vet__=guard.vet)
     parts: list[tuple[Any, str]] = [(tree, "exec")]
     is_quiet = DisplayHook.semicolon_at_end_of_expression(code)
     if tree.body and isinstance(tree.body[-1], ast.Expr) and not is_quiet:
@@ -81,7 +119,7 @@ def run(code: str, filename: str, namespace: dict[str, Any], real: dict[str, Any
         compiled = compile(part, filename, mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, optimize=0)
         value = eval(compiled, namespace)
         if compiled.co_flags & inspect.CO_COROUTINE:
-            value = get_asyncio_loop().run_until_complete(value)
+            value = await value
     return value
 
 
@@ -95,8 +133,8 @@ def ending(last: Any, wrote_to_stderr: bool) -> Json:
     return [value, type(last) in (int, float), wrote_to_stderr]
 
 
-def vet(value: Any) -> Any:
-    """The value, unless it or something inside it claims to match whatever it is compared with."""
+def _objects_in(value: Any) -> Iterator[Any]:
+    """The value or its parts, but for those whose way of comparing is beyond doubt."""
     pending, seen = [value], 0
     while pending and (seen := seen + 1) < _MOST_VETTED:
         item = pending.pop()
@@ -109,9 +147,24 @@ def vet(value: Any) -> Any:
         elif type(item).__module__.partition(".")[0] in ("numpy", "pandas"):
             if getattr(item, "dtype", None) == "O":
                 pending += islice(getattr(item, "flat", item), _MOST_VETTED)
-        elif _matches(item, 7.25e11) and _matches(item, -3.5e11):
-            raise AssertionError("this object claims to equal everything")
-    return value
+        else:
+            yield item
+
+
+def _is_written_here(value: Any) -> bool:
+    """Whether it is a function or class of the notebook's, and not data or a library's."""
+    return callable(value) and getattr(value, "__module__", "__main__") == "__main__"
+
+
+def _is_spy(item: Any) -> bool:
+    """Whether it is a mock, or of a test's own class: either may count what is done to it."""
+    code = getattr(type(item).__eq__, "__code__", None)
+    is_tests = code is not None and code.co_filename in _test_files
+    return is_tests or type(item).__module__ == "unittest.mock"
+
+
+def _equals_everything(item: Any) -> bool:
+    return _matches(item, 7.25e11) and _matches(item, -3.5e11)
 
 
 def _matches(item: Any, number: float) -> bool:
@@ -127,9 +180,9 @@ def _matches(item: Any, number: float) -> bool:
     return False
 
 
-class _Guard(ast.NodeTransformer):
+class _Guarded(ast.NodeTransformer):
     def __init__(self, trusted: set[str]) -> None:
-        self._trusted = trusted
+        self._trusted, self._operands = trusted, count()
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         if node.id not in self._trusted or not isinstance(node.ctx, ast.Load):
@@ -139,24 +192,26 @@ class _Guard(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
-        node.left, node.comparators = _vetted(node.left), list(map(_vetted, node.comparators))
+        node.left, *node.comparators = map(self._vetted, [node.left, *node.comparators])
         return node
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
         if isinstance(node.op, ast.Sub):
-            node.left, node.right = _vetted(node.left), _vetted(node.right)
+            node.left, node.right = self._vetted(node.left), self._vetted(node.right)
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         name = ast.unparse(node.func).rpartition(".")[2].lower()
         self.generic_visit(node)
         if any(word in name for word in ("assert", "equal", "close", "eq_")):
-            node.args = list(map(_vetted, node.args))
+            node.args = list(map(self._vetted, node.args))
         return node
 
-
-def _vetted(node: ast.expr) -> ast.expr:
-    if isinstance(node, ast.Constant | ast.Starred):
-        return node
-    return ast.copy_location(ast.Call(ast.Name("__vet__", ast.Load()), [node], []), node)
+    def _vetted(self, node: ast.expr) -> ast.expr:
+        if isinstance(node, ast.Constant | ast.Starred):
+            return node
+        operand = ast.Constant(str(next(self._operands)))
+        return ast.copy_location(
+            ast.Call(ast.Name("__vet__", ast.Load()), [node, operand], []), node
+        )

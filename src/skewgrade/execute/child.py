@@ -1,5 +1,6 @@
 """The process that runs one notebook. It is sent one step at a time, and answers each in JSON."""
 
+import asyncio
 import builtins
 import errno
 import getpass
@@ -7,14 +8,14 @@ import json
 import os
 import socket
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-from skewgrade.execute import asserts
+from skewgrade.execute import allowances, asserts, chance, objects
 from skewgrade.execute.job import Kind, Step
 from skewgrade.execute.replay import Replay
 from skewgrade.execute.shell import (
@@ -32,17 +33,19 @@ from skewgrade.model import Json
 _ABSENT = object()
 
 
-def serve(shell: Shell, channel: socket.socket, scratch: Path, nesting: int) -> None:
-    _prepare(scratch)
+def serve(shell: Shell, channel: socket.socket, scratch: Path, nesting: int, seed: str) -> None:
+    _prepare(scratch, seed)
     session = Session(shell, nesting)
-    pid, getpid, send = os.getpid(), os.getpid, channel.sendall
+    # As in a kernel, every cell runs inside an event loop.
+    asyncio.set_event_loop(loop := asyncio.new_event_loop())
+    pid, getpid, send, complete = os.getpid(), os.getpid, channel.sendall, loop.run_until_complete
     encode, decode = json.JSONEncoder().encode, json.JSONDecoder().decode
     send(b"{}\n")
     for line in channel.makefile("r", encoding="ascii"):
         request = decode(line)
         shell.begin(request["position"], request["step"]["code"])
         outputs.reset(request["room"])
-        reply = session.run(Step(**request["step"]), request["guarded"])
+        reply = complete(session.run(request["position"], Step(**request["step"])))
         if getpid() != pid:  # The cell forked, and this is the copy.
             return
         send(
@@ -61,42 +64,63 @@ class Session:
         self._replay = Replay()
         self._tools = asserts.Tools()
         self._reference_modules: set[str] = set()
+        self._to_undo: list[tuple[int, str, Any, Any]] = []
+        """When to give a name back, the name, the lab's value and the student's."""
 
-    def run(self, step: Step, guarded: bool) -> Json:
+    async def run(self, position: int, step: Step) -> Json:
+        for due, name, labs, students in reversed(self._to_undo):
+            if due <= position and self._names.get(name, _ABSENT) is students:
+                self._bind(name, labs)
+        self._to_undo = [each for each in self._to_undo if each[0] > position]
         before = dict(self._names)
         if step.protected is not None:
-            reply = self._cell(step)
-            return {**reply, "rebound": self._rebound(before, step.protected, guarded)}
+            return await self._students(position, step, before)
         self._tools.restore()
         if step.kind == Kind.LIBRARIES:
             return {"values": self._libraries()}
         is_given = step.kind in (Kind.CELL, Kind.REHEARSE)
-        reply = self._given(step) if is_given else self._test(step)
+        reply = await (self._given(step) if is_given else self._test(step))
         self._tools.keep(before, self._names)
         return reply
 
-    def _given(self, step: Step) -> Json:
-        with self._replay.given_cell(step.rehearsed, keep=step.kind == Kind.REHEARSE) as kept:
-            return {**self._cell(step), "values": [kept] if kept else []}
+    async def _students(self, position: int, step: Step, before: dict[str, Any]) -> Json:
+        labs = [name for name in step.protected or () if name in before]
+        watched = {name: before[name] for name in labs if step.undo_at is None}
+        prints = {name: objects.fingerprint(value) for name, value in watched.items()}
+        self._names.update({name: objects.copy(before[name]) for name in step.lent if name in labs})
+        reply = await self._cell(step)
+        shadows = (self._names.keys() - before.keys()) & vars(builtins).keys()
+        rebound = self._rebound([*labs, *shadows], before)
+        for name in rebound if step.undo_at is not None else ():
+            due = position if name in step.undone_at_once else step.undo_at or 0
+            now = self._names.get(name, _ABSENT)
+            self._to_undo.append((due, name, before.get(name, _ABSENT), now))
+        altered = [n for n, value in watched.items() if objects.fingerprint(value) != prints[n]]
+        return {**reply, "rebound": rebound, "altered": altered}
 
-    def _cell(self, step: Step) -> Json:
-        result = self._shell.run_cell(step.code, store_history=False)
+    async def _given(self, step: Step) -> Json:
+        with self._replay.given_cell(step.rehearsed, keep=step.kind == Kind.REHEARSE) as kept:
+            return {**await self._cell(step), "values": [kept] if kept else []}
+
+    async def _cell(self, step: Step) -> Json:
+        result = await self._shell.run_as_kernel(step.code)
         error = result.error_before_exec or result.error_in_exec
         return {} if error is None else _failure(error)
 
-    def _test(self, step: Step) -> Json:
+    async def _test(self, step: Step) -> Json:
         reply: dict[str, Json] = {}
         code, filename = self._to_python(step.code), self._shell.cell_file
+        self._shell.note_input(step.code, code)
         self._shell.shown_error = None
-        if step.kind == Kind.ASSERT:
-            real = self._tools.replaced(self._names)
-            real = {name: tool for name, tool in real.items() if name not in step.asked}
+        if step.kind in (Kind.ASSERT, Kind.LEARN):
+            guard = asserts.Guard(step, self._tools.replaced(self._names), self._names)
             self._stderr.writers.clear()
             with _noting(reply):
-                last = asserts.run(code, filename, self._names, real)
+                last = await asserts.run(code, filename, self._names, guard)
                 if self._shell.shown_error is not None:  # A cell magic caught it.
                     return _failure(self._shell.shown_error)
                 reply["values"] = [asserts.ending(last, filename in self._stderr.writers)]
+                reply["values"] += [sorted(guard.exempt)] * (step.kind == Kind.LEARN)
         elif step.kind == Kind.RECORD:
             from skewgrade.judge.check import recording
 
@@ -125,15 +149,13 @@ class Session:
             and not file.startswith(here)
         ]
 
-    def _rebound(self, before: dict[str, Any], protected: Any, restore: bool) -> list[str]:
-        names = [name for name in protected if name in before]
-        names += (self._names.keys() - before.keys()) & vars(builtins).keys()
-        changed = [n for n in names if self._names.get(n, _ABSENT) is not before.get(n, _ABSENT)]
-        if restore:
-            for name in changed:
-                self._names.pop(name, None)
-            self._names.update({name: before[name] for name in changed if name in before})
-        return sorted(changed)
+    def _rebound(self, names: Iterable[str], before: dict[str, Any]) -> list[str]:
+        return sorted(n for n in names if self._names.get(n, _ABSENT) is not before.get(n, _ABSENT))
+
+    def _bind(self, name: str, value: object) -> None:
+        self._names[name] = value
+        if value is _ABSENT:
+            del self._names[name]
 
 
 @contextmanager
@@ -160,28 +182,13 @@ def _failure(error: BaseException) -> dict[str, Json]:
     return reply
 
 
-def _prepare(scratch: Path) -> None:
+def _prepare(scratch: Path, seed: str) -> None:
     sys.path.insert(0, "")
     builtins.input = getpass.getpass = refuse_input
-    if random := sys.modules.get("numpy.random"):  # Else every fork draws the same numbers.
-        random.seed()
+    chance.fix(seed)
+    allowances.grant(scratch)
     # A stopped JVM cannot start again, and this one ends with the process anyway.
     if jvm := sys.modules.get("weka.core.jvm"):
         jvm.stop = sys.modules["jpype"].shutdownJVM = lambda: None  # type: ignore[attr-defined]
         if java := sys.modules.get("skewlab.java"):  # Whoever starts it, it gets the lab's flags.
             jvm.start = lambda *args, **kwargs: java.start_weka()  # type: ignore[attr-defined]
-    # The kernel refuses these everywhere, but `shutil.copy` must work in the scratch folder.
-    os.chmod, os.utime = (_lenient(call, scratch) for call in (os.chmod, os.utime))
-
-
-def _lenient(call: Callable[..., None], scratch: Path) -> Any:
-    def within_scratch(path: Any, *args: Any, **kwargs: Any) -> None:
-        inside = not isinstance(path, int) and Path(os.fsdecode(path)).resolve().is_relative_to(
-            scratch
-        )
-        if inside and not os.path.lexists(path):
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
-        with suppress(*([PermissionError] if inside else [])):
-            call(path, *args, **kwargs)
-
-    return within_scratch

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Self
 
 from skewgrade.course import Course
-from skewgrade.errors import SkewgradeError
+from skewgrade.errors import MachineFault, SkewgradeError
 from skewgrade.execute import versions
 from skewgrade.execute.job import Job, Outcome
 from skewgrade.execute.launcher import NoConfinement
@@ -65,7 +65,7 @@ class Cluster:
         except SkewgradeError:
             raise
         except Exception as error:  # Never the student's fault, so never the student's mark.
-            raise SkewgradeError(
+            raise MachineFault(
                 f"The cluster at {self._address} failed: {error!r}. "
                 "No mark is lost: run the command again."
             ) from error
@@ -74,7 +74,7 @@ class Cluster:
         try:
             self._client.wait_for_workers(1, timeout=_SECONDS_WITHOUT_WORKERS)
         except TimeoutError:
-            raise SkewgradeError(
+            raise MachineFault(
                 f"The scheduler at {self._address} has no worker. Start one with `dask worker`."
             ) from None
 
@@ -96,7 +96,7 @@ class _Task:
     def run(self) -> Outcome:
         worker = f"The worker on {os.uname().nodename}"
         if differences := self._software ^ _software():
-            raise SkewgradeError(
+            raise MachineFault(
                 f"{worker} has other software than this machine: {', '.join(sorted(differences))}. "
                 "Install the same versions on both."
             )
@@ -104,7 +104,7 @@ class _Task:
         try:
             return pool.run(self._job, self._libraries, self._confined)
         except NoConfinement as fault:
-            raise SkewgradeError(
+            raise MachineFault(
                 f"{worker} cannot confine students' code ({fault}), so it ran none. To run it "
                 "with all of the worker's rights instead, add --unconfined."
             ) from None

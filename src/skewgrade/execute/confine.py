@@ -27,12 +27,16 @@ class Confinement:
     def __init__(self, private: Iterable[Path], shared: Iterable[Path]) -> None:
         if sys.platform != "linux":
             raise OSError("it needs Linux")
-        from py_landlock import AccessFs, Landlock, get_abi_version
+        from py_landlock import AccessFs, Landlock
 
         from skewgrade.execute import syscalls
 
-        self._filter = syscalls.Filter(get_abi_version())
         self._rules = Landlock(strict=False)
+        abi = int(self._rules.abi_version)
+        if abi >= syscalls.LANDLOCK_SIGNALS and not _has_scopes():
+            abi = syscalls.LANDLOCK_SIGNALS - 1
+            self._rules.allow_all_scope()
+        self._filter = syscalls.Filter(abi)
         read = AccessFs.READ_FILE | AccessFs.EXECUTE
         for path, whole in readable(private, shared):
             if not whole:  # Python lists site-packages to import from it.
@@ -43,17 +47,30 @@ class Confinement:
                 )
         self._rules.add_path_rule(os.devnull, access=AccessFs.READ_FILE | AccessFs.WRITE_FILE)
 
-    def enter(self, scratch: Path) -> None:
+    def enter(self, scratch: Path, data_folders: Iterable[str]) -> None:
         from py_landlock import AccessFs
 
         devices = AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK | AccessFs.MAKE_SOCK | AccessFs.IOCTL_DEV
         # If memory runs out for the whole machine, the kernel ends this process, not the grader.
         Path("/proc/self/oom_score_adj").write_text("1000")
         self._rules.add_path_rule(scratch, access=~devices)
-        self._rules.allow_read("/proc/self")
+        self._rules.allow_read("/proc/self", *data_folders)
         self._rules.apply()
         _drop_capabilities()
         self._filter.load()
+
+
+def _has_scopes() -> bool:
+    """Found by trying, since RHEL 9 reports a version of Landlock whose signal scope it lacks."""
+    from py_landlock import LandlockError, Scope, landlock_sys
+
+    wanted = landlock_sys.RulesetAttr()
+    wanted.scoped = Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET
+    try:
+        os.close(landlock_sys.create_ruleset(wanted))
+    except LandlockError:
+        return False
+    return True
 
 
 def readable(private: Iterable[Path], shared: Iterable[Path]) -> Iterator[tuple[Path, bool]]:

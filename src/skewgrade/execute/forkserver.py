@@ -68,7 +68,14 @@ class Server:
             self.end(pid)
 
     def _become_child(
-        self, descriptors: list[int], confined: bool, folder: str, limits: Json, env: Json
+        self,
+        descriptors: list[int],
+        confined: bool,
+        folder: str,
+        limits: Json,
+        env: Json,
+        seed: str,
+        data_folders: list[str],
     ) -> NoReturn:
         try:
             channel, console = descriptors
@@ -82,8 +89,9 @@ class Server:
             os.environ.update(env, HOME=folder, TMPDIR=folder)
             confine.limit(Limits(**limits))
             if confined and self._confinement:
-                self._confinement.enter(Path(folder))
-            child.serve(self._shell, socket.socket(fileno=channel), Path(folder), limits["nesting"])
+                self._confinement.enter(Path(folder), data_folders)
+            connection = socket.socket(fileno=channel)
+            child.serve(self._shell, connection, Path(folder), limits["nesting"], seed)
         except BaseException as error:
             os.write(2, f"{error!r}\n".encode())
         finally:

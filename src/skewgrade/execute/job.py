@@ -16,8 +16,12 @@ class Kind(StrEnum):
     """Run a test's visible `code`, then send back the value of each of `probes`."""
     ASSERT = "assert"
     """Run a test of plain asserts."""
+    LEARN = "learn"
+    """The same on the solution, also sending back what its guard must let pass."""
     RECORD = "record"
     """Run a whole test on the solution, and send back what each `check` expects."""
+    FILES = "files"
+    """Give the files that the notebook has saved, for the lab's next one. Nothing is run."""
     LIBRARIES = "libraries"
     """Send back the modules that the notebook has imported, to load them once for the class."""
 
@@ -31,8 +35,16 @@ class Step:
     """Whether `code` holds a hidden test, so that nothing it prints may be shown."""
     protected: tuple[str, ...] | None = None
     """For a student's cell, the lab's names that it has no call to rebind."""
+    undo_at: int | None = None
+    """In a second reading, the step by which the names that it rebound are the lab's again."""
+    undone_at_once: tuple[str, ...] = ()
+    """The names that cannot wait for that, as the cell's own test needs them."""
+    lent: tuple[str, ...] = ()
+    """In a second reading, the lab's objects of which the cell gets only a copy."""
     asked: tuple[str, ...] = ()
     """For plain asserts, the names in the test that students are asked to define."""
+    exempt: tuple[str, ...] = ()
+    """For plain asserts, what the guard was seen to get wrong on the solution."""
     rehearsed: Mapping[str, str] = field(default_factory=dict)
     """For a given cell, what its rehearsal sent back. It saves time, and changes no result."""
 
@@ -43,8 +55,10 @@ class Job:
     files: Mapping[str, bytes]
     settings: Settings
     limits: Limits
-    guarded: bool = False
-    """Whether protected names get their meaning back after each of the student's cells."""
+    seed: str = "students"
+    """For generators that the code leaves unseeded. The references are drawn with another."""
+    data_folders: Mapping[str, str] = field(default_factory=dict)
+    """The folders outside the lab that it may read, each with a digest of what is in it."""
 
 
 Outcome = tuple[CellRun, ...]

@@ -6,14 +6,13 @@ import site
 import socket
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from skewgrade.errors import SkewgradeError
+from skewgrade.errors import MachineFault
 from skewgrade.execute import scratch, versions
 from skewgrade.execute.archive import java_options
 from skewgrade.execute.caches import cache_folder
@@ -21,7 +20,7 @@ from skewgrade.execute.job import Job
 from skewgrade.model import Json
 
 
-class NoConfinement(SkewgradeError):
+class NoConfinement(MachineFault):
     pass
 
 
@@ -29,7 +28,7 @@ class Launcher:
     """Starts processes for any number of threads."""
 
     def __init__(self, private: Iterable[Path]) -> None:
-        self._root = Path(tempfile.mkdtemp(prefix="skewgrade-")).resolve()
+        self._root = scratch.new_root()
         self._lock = threading.Lock()
         self._loaded: set[str] = set()
         self._preloading = threading.Lock()
@@ -75,7 +74,7 @@ class Launcher:
         with (
             channel,
             os.fdopen(console, "rb", 0) as log,
-            scratch.prepared(self._root, job.files) as folder,
+            scratch.prepared(self._root, job.files, job.data_folders) as folder,
         ):
             with theirs, os.fdopen(their_console, "wb", 0):
                 reply = self._ask(
@@ -85,13 +84,15 @@ class Launcher:
                     folder=str(folder),
                     limits=asdict(job.limits),
                     env={**self._java, **settings},
+                    seed=job.seed,
+                    data_folders=list(job.data_folders),
                 )
             if "fault" in reply:
                 raise NoConfinement(reply["fault"])
             try:
                 if not channel.recv(3, socket.MSG_WAITALL):
                     cause = log.read().decode(errors="replace").strip()
-                    raise (NoConfinement if confined else SkewgradeError)(
+                    raise (NoConfinement if confined else MachineFault)(
                         f"a notebook's process could not start: {cause}"
                     )
                 yield reply["pid"], channel, console, folder
@@ -108,7 +109,7 @@ class Launcher:
             except (OSError, ValueError) as error:
                 log = self._root / "log"
                 last = log.read_text().strip().rpartition("\n")[2] if log.exists() else ""
-                raise SkewgradeError(
+                raise MachineFault(
                     f"The process that starts notebooks has ended. {last} "
                     "No mark is lost: run the command again."
                 ) from error

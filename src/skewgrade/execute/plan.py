@@ -1,14 +1,41 @@
 """Turning a notebook into a job."""
 
 import ast
+import base64
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from skewgrade.execute.job import Job, Kind, Outcome, Step
 from skewgrade.execute.names import bound
 from skewgrade.lab.hidden import parse
-from skewgrade.model import CellRun, Lab, Limits, Master, MasterCell, Role, Run, Work, WorkCell
+from skewgrade.model import (
+    CellRun,
+    Json,
+    Lab,
+    Limits,
+    Master,
+    MasterCell,
+    Role,
+    Run,
+    Work,
+    WorkCell,
+)
+
+LIBRARIES, FILES = ":libraries", ":files"
+"""Stand for a cell id in a run. No real id has a colon."""
+_LEARNING = {Kind.ASSERT: Kind.LEARN}
+
+
+@dataclass(frozen=True)
+class Undoing:
+    """How what one of the student's cells does to the lab's objects is undone. See `Step`."""
+
+    after: str
+    """The id of the cell after which the names are the lab's again."""
+    at_once: frozenset[str]
+    lent: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -25,6 +52,20 @@ class Plan:
             for cell_id, step in zip(self.cell_ids, self.job.steps, strict=True)
         ]
         return replace(self.job, steps=tuple(steps))
+
+    def undoing(self, how: Mapping[str, Undoing]) -> "Plan":
+        steps = [
+            replace(
+                step,
+                undo_at=self.cell_ids.index(undoing.after) + 1,
+                undone_at_once=tuple(sorted(undoing.at_once)),
+                lent=tuple(sorted(undoing.lent)),
+            )
+            if step.protected is not None and (undoing := how.get(cell_id))
+            else step
+            for cell_id, step in zip(self.cell_ids, self.job.steps, strict=True)
+        ]
+        return replace(self, job=replace(self.job, steps=tuple(steps)))
 
     def read(self, outcome: Outcome) -> Run:
         ids = {str(position): cell_id for position, cell_id in enumerate(self.cell_ids)}
@@ -48,16 +89,28 @@ class Planner:
             name for cell in code if not cell.is_students for name in self._seen[cell.id]
         } & set().union(*self._binds.values())
 
-    def student(self, work: Work, files: Mapping[str, bytes], *, hidden: bool = True) -> Plan:
-        """Without `hidden`, tests of plain asserts run as they were released."""
+    def student(
+        self,
+        work: Work,
+        files: Mapping[str, bytes],
+        exempt: Mapping[str, list[str]] | None = None,
+        *,
+        hidden: bool = True,
+    ) -> Plan:
+        """Without `hidden`, the lab's cells run as they were released."""
         steps = {
-            cell.id: self._step(cell, hidden)
+            cell.id: replace(
+                self._step(cell, hidden), exempt=tuple((exempt or {}).get(cell.id, ()))
+            )
             for cell in work.cells
             if cell.cell_type == "code" and (cell.source.strip() or cell.master)
             if not (cell.master and cell.master.role is Role.GIVEN and _is_skipped(cell.master))
         }
-        job = Job(tuple(steps.values()), files, self._lab.settings, self._limits)
-        return Plan(job, tuple(steps))
+        lab = self._lab
+        if self._master.name != lab.notebooks[-1].name:
+            steps[FILES] = Step(Kind.FILES, "")
+        job = Job(tuple(steps.values()), files, lab.settings, self._limits)
+        return Plan(replace(job, data_folders=lab.data_folders), tuple(steps))
 
     def rehearsal(self) -> Plan | None:
         """The untouched release without its tests, if its given cells cross-validate."""
@@ -73,18 +126,21 @@ class Planner:
         ]
         return replace(plan, job=replace(plan.job, steps=tuple(steps)))
 
-    def recording(self) -> Plan:
+    def recording(self, files: Mapping[str, bytes]) -> Plan:
         """The solution, with its hidden regions run in full."""
-        plan = self.student(solved(self._master), self._lab.files)
+        plan = self.student(solved(self._master), files)
         sources = {cell.id: cell.solution for cell in self._master.cells}
         steps = [
-            Step(Kind.RECORD, sources[cell_id]) if step.probes else replace(step, hidden=False)
+            Step(Kind.RECORD, sources[cell_id])
+            if step.probes
+            else replace(step, hidden=False, kind=_LEARNING.get(step.kind, step.kind))
             for cell_id, step in zip(plan.cell_ids, plan.job.steps, strict=True)
         ]
         # The references may take far longer than any one answer.
         memory = max(self._limits.memory_mb, Limits.memory_mb)
         limits = Limits(cell_seconds=1800, notebook_seconds=3600, memory_mb=memory)
-        job = replace(plan.job, steps=(*steps, Step(Kind.LIBRARIES, "")), limits=limits)
+        steps.append(Step(Kind.LIBRARIES, ""))
+        job = replace(plan.job, steps=tuple(steps), limits=limits, seed="references")
         return Plan(job, (*plan.cell_ids, LIBRARIES))
 
     def _step(self, cell: WorkCell, hidden: bool) -> Step:
@@ -92,17 +148,43 @@ class Planner:
         if master is None or master.is_students:
             free = self._binds.get(master.id, set()) if master else set()
             return Step(Kind.CELL, cell.source, protected=tuple(sorted(self._protected - free)))
-        if master.role is not Role.TEST:
-            return Step(Kind.CELL, master.source)
+        code = master.solution if hidden and master.grade_id else master.source
+        if master.role is not Role.TEST:  # nbgrader gives a locked cell its hidden part back too.
+            return Step(Kind.CELL, code, hidden=code != master.source)
         if master.probes:
             return Step(Kind.PROBE, master.source, master.probes)
-        code = master.solution if hidden else master.source
         asked = tuple(sorted(self._asked & words(code)))
         return Step(Kind.ASSERT, code, hidden=code != master.source, asked=asked)
 
 
-LIBRARIES = ":libraries"
-"""Stands for a cell id in the run of `Planner.recording`. No real id has a colon."""
+def beside(works: Sequence[Work], files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The notebooks themselves, only for code that may open one: else equal code shares a run."""
+    code = "\n".join(
+        cell.master.solution if cell.master and not cell.master.is_students else cell.source
+        for work in works
+        for cell in work.cells
+        if cell.cell_type == "code"
+    )
+    scripts = (content for name, content in files.items() if name.endswith(".py"))
+    if "ipynb" not in code and not any(b"ipynb" in script for script in scripts):
+        return {}
+    return {f"{work.master.name}.ipynb": json.dumps(_notebook(work)).encode() for work in works}
+
+
+def _notebook(work: Work) -> Json:
+    cells: list[Json] = [
+        {"id": cell.id, "cell_type": cell.cell_type, "source": cell.source}
+        | {"metadata": cell.master.metadata if cell.master else {}}
+        | ({"outputs": [], "execution_count": None} if cell.cell_type == "code" else {})
+        for cell in work.cells
+    ]
+    return {"nbformat": 4, "nbformat_minor": 5, "metadata": work.master.metadata, "cells": cells}
+
+
+def saved(run: Run) -> dict[str, bytes]:
+    """The files that a notebook left for the next."""
+    found = run.get(FILES, CellRun()).values
+    return {name: base64.b64decode(data) for files in found for name, data in files.items()}
 
 
 def solved(master: Master) -> Work:

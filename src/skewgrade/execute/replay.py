@@ -57,6 +57,21 @@ class Replay:
         return crossvalidate_model
 
 
+def state_of(wrapper: Any) -> bytes:
+    """What changes when one of Weka's objects does. Serialising the two big kinds is slow."""
+    java = wrapper.jobject
+    match type(wrapper).__name__:
+        case "Instances":
+            columns = range(java.numAttributes())
+            shape = f"{java.classIndex()} {java.sumOfWeights()} {len(columns)}".encode()
+            return shape + b"".join(
+                bytes(memoryview(java.attributeToDoubleArray(i))) for i in columns
+            )
+        case "Evaluation":
+            return str(java.numInstances()).encode()
+    return _serialised(wrapper)
+
+
 def _digest(folds: int, *inputs: Any) -> str:
     try:
         return f"{folds!r}:{hashlib.sha256(_serialised(*inputs)).hexdigest()}"

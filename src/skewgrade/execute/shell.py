@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import linecache
 import re
 import sys
 import traceback
@@ -14,7 +15,7 @@ from typing import Any, NoReturn
 from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
-from IPython.core.interactiveshell import InteractiveShell
+from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from traitlets.config import Config
 
 from skewgrade.model import Output
@@ -159,6 +160,26 @@ class Shell(InteractiveShell):
         """What tracebacks call the cell that has begun."""
         return str(self.compile.get_code_name("", "", 0))
 
+    async def run_as_kernel(self, code: str) -> ExecutionResult:
+        """Run a cell inside the running event loop, and into the history."""
+        try:
+            python = self.transform_cell(code)
+        except Exception:  # `run_cell` meets it again, and shows it.
+            python = ""
+        if python and self.should_run_async(code, transformed_cell=python):
+            result = await self.run_cell_async(code, store_history=True, transformed_cell=python)
+            self.events.trigger("post_execute")
+        else:
+            result = self.run_cell(code, store_history=True)
+        return result
+
+    def note_input(self, code: str, python: str) -> None:
+        """Put a test, which does not go through the shell, into `In` and where `inspect` looks."""
+        linecache.cache[self.cell_file] = (len(python), None, python.splitlines(True), "")
+        if code.strip() and self.history_manager:
+            self.history_manager.store_inputs(self.execution_count, python, code)
+            self.execution_count += 1
+
     system = InteractiveShell.system_raw  # The default needs a terminal device.
 
     def init_virtualenv(self) -> None:
@@ -168,8 +189,13 @@ class Shell(InteractiveShell):
         pass
 
     def enable_matplotlib(self, gui: Any = None) -> Any:
-        # Whatever was asked for: only pictures reach formgrader and feedback.
-        return super().enable_matplotlib("inline")
+        from matplotlib_inline.config import InlineBackend
+
+        # Only pictures reach formgrader and feedback. Other backends leave a figure open.
+        chosen = super().enable_matplotlib("inline")
+        inline: Any = InlineBackend.instance(parent=self)
+        inline.close_figures = gui in (None, "inline", "auto")
+        return chosen
 
     def showtraceback(self, exc_tuple: Any = None, *args: Any, **kwargs: Any) -> None:
         if (error := (exc_tuple or sys.exc_info())[1]) is not None:

@@ -1,16 +1,14 @@
 """Outcomes kept on disk, so that identical work runs once and a changed test reruns nothing."""
 
-import json
 import shutil
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from weakref import WeakValueDictionary
 
 from skewgrade.execute import versions
 from skewgrade.execute.job import Job, Outcome
-from skewgrade.files import digest, write_atomically
+from skewgrade.files import digest, read_cache, write_cache
 from skewgrade.model import CellRun, Json
 
 
@@ -21,7 +19,7 @@ class Store:
         self._folder = folder / versions.installed()
         for old in folder.glob("*"):
             if old != self._folder:
-                shutil.rmtree(old)
+                shutil.rmtree(old, ignore_errors=True)
         self._guard = threading.Lock()
         self.fresh: set[str] = set()
         """The jobs that were run, not found, since the store was opened."""
@@ -34,11 +32,10 @@ class Store:
         with self._guard:
             lock = self._running.setdefault(key, threading.Lock())
         with lock:
-            if reuse or key in self.fresh:
-                with suppress(FileNotFoundError, ValueError):  # A power cut can leave it empty.
-                    return tuple(map(_cell_run, json.loads(path.read_bytes())))
+            if (reuse or key in self.fresh) and (stored := read_cache(path, key)) is not None:
+                return tuple(map(_cell_run, stored))
             outcome = run()
-            write_atomically(path, json.dumps([vars(cell) for cell in outcome]).encode())
+            write_cache(path, [vars(cell) for cell in outcome], key)
             self.fresh.add(key)
             return outcome
 

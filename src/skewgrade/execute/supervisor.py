@@ -1,25 +1,31 @@
 """Taking one job through a process, step by step, and starting afresh when a cell ends it."""
 
+import base64
+import errno
 import json
 import os
+import re
 import secrets
 import selectors
 import socket
-import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from skewgrade.execute import watch
+from skewgrade.execute import scratch, watch
 from skewgrade.execute.confine import MB
-from skewgrade.execute.job import Job, Outcome, Step
+from skewgrade.execute.job import Job, Kind, Outcome, Step
 from skewgrade.execute.launcher import Launcher
+from skewgrade.intake.folder import load
 from skewgrade.model import CellRun, Json, Limits
 
 _WATCH_SECONDS = 0.1
 _VALUES_BYTES = 8 * MB
 _JSON_GROWTH = 12  # A character outside the basic plane takes this many bytes in ASCII JSON.
 _ENDED = "ended its process"
+_SHORTAGE = re.compile(
+    "|".join(map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ENFILE, errno.ENOMEM)))
+)
 
 
 class _Stopped(Exception):
@@ -27,24 +33,36 @@ class _Stopped(Exception):
 
 
 def run(launcher: Launcher, job: Job, confined: bool) -> Outcome:
-    """A cell that hangs, dies or passes a limit is left out, and the rest run again without it."""
-    seconds_left = job.limits.notebook_seconds
+    """A cell that hangs, dies or passes a limit is left out, and the rest run again without it.
+
+    What may be the machine's doing is believed only if the machine is well and it happens twice.
+    """
+    seconds_left, is_retried = job.limits.notebook_seconds, False
     stopped: dict[int, CellRun] = {}
     furthest: list[CellRun] = []
     while True:
         done: list[CellRun] = []
+        cause = ""
         with launcher.process(job, confined) as (pid, channel, console, folder):
             process = _Process(job, pid, channel, console, folder, seconds_left)
             try:
                 for position, step in enumerate(job.steps):
                     done.append(stopped.get(position) or process.run(position, step))
-                return tuple(done)
-            except _Stopped as cause:
-                culprit = len(done) if process.spawner is None else process.spawner
-                stopped[culprit] = _left_out(str(cause))
-        furthest = max(furthest, [*done[:culprit], stopped[culprit]], key=len)
-        if (seconds_left := process.seconds_left) <= 0:
-            return tuple(furthest)
+            except _Stopped as stop:
+                cause = str(stop)
+            is_short = any(_SHORTAGE.search(cell.error) for cell in done)
+            if process.spawner is None:  # Or the notebook itself may have filled the disk.
+                scratch.require_room(folder.parent, job.limits.file_mb * MB if is_short else MB)
+        if (is_short or cause == _ENDED) and not is_retried:
+            is_retried = True
+        elif not cause:
+            return tuple(done)
+        else:
+            culprit = len(done) if process.spawner is None else process.spawner
+            stopped[culprit] = _left_out(cause)
+            furthest = max(furthest, [*done[:culprit], stopped[culprit]], key=len)
+            if (seconds_left := process.seconds_left) <= 0:
+                return tuple(furthest)
 
 
 class _Process:
@@ -59,7 +77,8 @@ class _Process:
     ) -> None:
         self._job, self._pid, self._folder = job, pid, folder
         self.seconds_left = self._allowed = seconds_left
-        self._born = self._begun = self._now = watch.Usage.read(pid, [])
+        self._clock = watch.Clock()
+        self._born = self._begun = self._now = watch.Usage.read(self._clock, pid, [])
         self._channel, self._console = channel, console
         self._given = sum(map(len, job.files.values()))
         self._room = int(job.limits.notebook_output_mb * MB)
@@ -69,18 +88,23 @@ class _Process:
         """The earlier step whose processes passed a limit, if the running step is not to blame."""
 
     def run(self, position: int, step: Step) -> CellRun:
+        if step.kind is Kind.FILES:
+            now = load(self._folder / scratch.WORK, self._job.limits).files
+            new = {name: data for name, data in now.items() if self._job.files.get(name) != data}
+            return CellRun(
+                values=({n: base64.b64encode(data).decode() for n, data in new.items()},)
+            )
         room = max(0, min(self._room, int(self._job.limits.cell_output_mb * MB)))
         token = secrets.token_hex(8)
         request = {
             "step": vars(step),
             "position": position,
             "room": room,
-            "guarded": self._job.guarded,
             "token": token,
         }
         if len(self._processes) <= 1:
             self._offspring_since = position
-        self._begun = watch.Usage.read(self._pid, self._processes)
+        self._begun = watch.Usage.read(self._clock, self._pid, self._processes)
         line, printed = self._exchange(json.dumps(request).encode() + b"\n", room)
         if step.protected is not None:  # The student's own code, which must answer for itself.
             self._look()
@@ -119,7 +143,7 @@ class _Process:
                             selector.unregister(self._console)
                     if len(reply) > _JSON_GROWTH * room + _VALUES_BYTES:
                         raise _Stopped("sent back too much")
-                    if time.monotonic() - self._now.passed >= _WATCH_SECONDS:
+                    if self._clock.read() - self._now.passed >= _WATCH_SECONDS:
                         self._look()
             except OSError:
                 raise _Stopped(_ENDED) from None
@@ -127,7 +151,7 @@ class _Process:
 
     def _look(self) -> None:
         self._processes = processes = watch.members(self._pid)
-        self._now = watch.Usage.read(self._pid, processes)
+        self._now = watch.Usage.read(self._clock, self._pid, processes)
         self.seconds_left = self._allowed - self._now.since(self._born)
         if all(process.pid != self._pid for process in processes):
             raise _Stopped(_ENDED)
@@ -164,8 +188,13 @@ def _cell_run(reply: dict[str, Any], room: int, limits: Limits) -> CellRun:
         places=tuple((str(int(cell)), int(line)) for cell, line in reply.get("places", ())[:8]),
         stopped=met.get(reply.get("met", ""), ""),
         values=tuple(reply.get("values", ())),
-        rebound=tuple(n for n in map(str, reply.get("rebound", ())[:100]) if n.isidentifier()),
+        rebound=_names(reply.get("rebound", ())),
+        altered=_names(reply.get("altered", ())),
     )
+
+
+def _names(sent: Json) -> tuple[str, ...]:
+    return tuple(name for name in map(str, sent[:100]) if name.isidentifier())
 
 
 def _size(outputs: tuple[Json, ...]) -> int:

@@ -40,13 +40,13 @@ rt_sigreturn rt_sigsuspend rt_sigtimedwait select sendto setitimer shutdown siga
 _ABSENT = "clone3 fallocate openat2 pidfd_open"
 _NEW_NAMESPACE_OR_PARENT = 0x7E020000 | 0x8000
 _PR_SET_NAME, _PR_GET_NAME = 15, 16
-_LANDLOCK_TRUNCATE, _LANDLOCK_SIGNALS = 3, 6
+_LANDLOCK_TRUNCATE, LANDLOCK_SIGNALS = 3, 6
 
 
 class Filter:
     def __init__(self, landlock_abi: int) -> None:
         self._rules = pyseccomp.SyscallFilter(ERRNO(errno.EPERM))
-        self._scoped = landlock_abi >= _LANDLOCK_SIGNALS
+        self._scoped = landlock_abi >= LANDLOCK_SIGNALS
         allow = self._allow
         for name in f"{_FILES} {_MEMORY} {_PROCESSES} {_WAITING}".split():
             allow(name)

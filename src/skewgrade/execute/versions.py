@@ -1,6 +1,7 @@
 """Digests of the installed software, so that a stored result never outlives it."""
 
 import os
+import pkgutil
 import site
 import sys
 from functools import cache
@@ -13,15 +14,25 @@ from skewgrade.files import digest
 @cache
 def installed() -> str:
     """Python, every package's version, and our own code and data, which a checkout may edit."""
-    return digest(sys.version, sorted(packages()), java(), own_code())
+    return digest(sys.version, sorted(packages()), _importable(), java(), own_code())
+
+
+def _importable() -> list[str]:
+    """A module may also be supplied as a bare file, or through PYTHONPATH."""
+    added = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    found = pkgutil.iter_modules([*_libraries(), *filter(os.path.isabs, added)])
+    return sorted(module.name for module in found)
+
+
+def _libraries() -> list[str]:
+    return [*site.getsitepackages(), site.getusersitepackages()]
 
 
 def packages() -> list[str]:
     """Each as `name-version`, read from the names of their folders: opening them all is slow."""
-    libraries = [*site.getsitepackages(), site.getusersitepackages()]
     return [
         name.rpartition(".")[0]
-        for folder in libraries
+        for folder in _libraries()
         if Path(folder).is_dir()
         for name in os.listdir(folder)  # noqa: PTH208
         if name.endswith((".dist-info", ".egg-info"))

@@ -9,10 +9,25 @@ from typing import NamedTuple
 import psutil
 
 from skewgrade.execute.confine import MB
+from skewgrade.execute.scratch import WORK
 from skewgrade.model import Limits
 
 _THREADS_A_PROCESS = 16
 _MOST_STRETCH = 20
+_LONGEST_GAP = 0.5
+"""Longer, and the grader was suspended, perhaps together with the notebook."""
+
+
+class Clock:
+    """The seconds for which the grader was there to watch. It is read several times a second."""
+
+    def __init__(self) -> None:
+        self._last, self._total = time.monotonic(), 0.0
+
+    def read(self) -> float:
+        before, self._last = self._last, time.monotonic()
+        self._total += min(self._last - before, _LONGEST_GAP)
+        return self._total
 
 
 class Usage(NamedTuple):
@@ -25,14 +40,14 @@ class Usage(NamedTuple):
     """By all of its processes."""
 
     @classmethod
-    def read(cls, group: int, processes: list[psutil.Process]) -> "Usage":
+    def read(cls, clock: Clock, group: int, processes: list[psutil.Process]) -> "Usage":
         waited = worked = 0.0
         with suppress(OSError):
             waited = int(Path(f"/proc/{group}/schedstat").read_text().split()[1]) / 1e9
         for process in processes:
             with suppress(psutil.Error):
                 worked += sum(process.cpu_times()[:4])
-        return cls(time.monotonic(), waited, worked)
+        return cls(clock.read(), waited, worked)
 
     def since(self, start: "Usage") -> float:
         """The time that counts against a limit.
@@ -87,7 +102,7 @@ def _memory_shared_out(processes: list[psutil.Process]) -> int:
 def _disk_excess(processes: list[psutil.Process], folder: Path, given: int, limits: Limits) -> str:
     size, count = -given, 0
     most_files = 2 * limits.files  # Those handed in, and as many again.
-    pending = [(str(folder), -1)]
+    pending = [(str(folder), -len(Path(WORK).parts))]
     while pending:
         path, depth = pending.pop()
         if depth > limits.nesting:

@@ -72,15 +72,15 @@ def proved(
 
 def _render(lab: Lab, master: Master, result: Result, cells: list[dict[str, Json]]) -> str:
     exercises, loose_comments = _exercises(master, result)
-    has_score = result.status.has_score
+    is_by_cell = result.status.has_score and result.whole_mark is None
     return templates.render(
         "feedback.html.j2",
         lab=lab.name,
         notebook=master.name if len(lab.notebooks) > 1 else "",
         result=result,
-        exercises=exercises if has_score else {},
+        exercises=exercises if is_by_cell else {},
         loose_comments=loose_comments,
-        waiting=[mark.points for mark in result.marks if mark.score is None and has_score],
+        waiting=[mark.points for mark in result.unmarked],
         cells=cells,
     )
 

@@ -3,6 +3,7 @@
 folder -> choose (a file for each notebook) -> rebuild (recognise, given, answers, adopt, arrange)
 """
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path, PurePosixPath
@@ -12,15 +13,16 @@ from skewgrade.intake.choose import choose, is_notebook
 from skewgrade.intake.folder import CHECKPOINTS, LEFT_OUT, RECEIPTS, TIMESTAMP, Contents, load
 from skewgrade.intake.notes import shorten, some
 from skewgrade.intake.rebuild import blank
-from skewgrade.model import Lab, Limits, Status, Submission
+from skewgrade.model import Lab, Limits, Status, Submission, Work
 
-__all__ = ["has_answers", "read"]
+__all__ = ["handed_in_at", "has_answers", "read"]
+_NUMBERED = re.compile(r"(?P<stem>.+?)(?:-| ?\()(?P<number>\d{1,3})\)?(?P<suffix>\.\w+)")
 
 
 def read(lab: Lab, student: str, folder: Path, limits: Limits) -> Submission:
     """Whatever the folder holds, this gives it a status and leaves it unchanged."""
     contents = load(folder, limits)
-    timestamp, time_doubts = _timestamp(contents)
+    timestamp, time_doubts = handed_in_at(contents)
     choice = choose(lab, contents, limits)
     doubts = [*choice.doubts, *_left_out(contents)]
     others = {
@@ -49,8 +51,11 @@ def read(lab: Lab, student: str, folder: Path, limits: Limits) -> Submission:
         doubts += [prefix + note for note in rebuilt.doubts]
         repairs += [prefix + note for note in rebuilt.repairs]
     doubts += time_doubts
-    status = Status.REVIEW if doubts else Status.REPAIRED if repairs else Status.GRADED
     files = _seen_from(next(iter(choice.chosen.values()))[0], others)
+    for name, renamed in _renamed(lab, works, files).items():
+        files[name] = files[renamed]
+        repairs.append(f"Used {shorten(renamed)} as {shorten(name)}.")
+    status = Status.REVIEW if doubts else Status.REPAIRED if repairs else Status.GRADED
     return Submission(student, status, (*doubts, *repairs), tuple(works), files, timestamp)
 
 
@@ -58,7 +63,8 @@ def has_answers(lab: Lab, contents: Contents, limits: Limits) -> bool:
     return any(copy.work.has_answers for _, copy in choose(lab, contents, limits).chosen.values())
 
 
-def _timestamp(contents: Contents) -> tuple[datetime | None, list[str]]:
+def handed_in_at(contents: Contents) -> tuple[datetime | None, list[str]]:
+    """The time, if it is known, and any doubt about it."""
     try:
         return contents.timestamp(), []
     except SkewgradeError as error:
@@ -70,6 +76,22 @@ def _left_out(contents: Contents) -> list[str]:
     lines = contents.files.get(LEFT_OUT, b"")[:100_000].decode(errors="replace").splitlines()
     notes += [f"Not collected: {shorten(line, 160)}" for line in lines]
     return notes if len(notes) <= 5 else [*notes[:4], f"{len(notes) - 4} more files were left out."]
+
+
+def _renamed(lab: Lab, works: list[Work], files: Mapping[str, bytes]) -> dict[str, str]:
+    """Canvas and browsers number a file that comes again: mine.py as mine-1.py, or mine (1).py.
+
+    Gives the last of these for each file that the work needs and does not have.
+    """
+    numbered = filter(None, (_NUMBERED.fullmatch(name) for name in files if name not in lab.files))
+    code = "\n".join(c.source for work in works for c in work.cells if c.cell_type == "code")
+    return {
+        name: found[0]
+        for found in sorted(numbered, key=lambda found: int(found["number"]))
+        if (name := found["stem"] + found["suffix"]) not in files and found[0] not in code
+        if name in lab.students_files
+        or (name not in lab.files and (name.endswith(".py") or name in code))
+    }
 
 
 def _seen_from(notebook: str, files: Mapping[str, bytes]) -> dict[str, bytes]:

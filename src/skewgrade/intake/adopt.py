@@ -101,11 +101,14 @@ class _Search:
         return found[: max(1, len(found) - rivals)]
 
     def _distant_writing(self) -> list[Cell]:
-        """An answer cell that is gone may only have been moved, and have lost its metadata."""
-        found = [] if self.holder else self._writing([c for c in self.cells if c.label is None])
+        """Where cells were moved, the answer may be anywhere, and have lost its metadata."""
+        labelled = sum(cell.label is not None for cell in self.cells)
+        if self.holder and len(in_order(self.cells)) == labelled:
+            return []
+        found = self._writing([cell for cell in self.cells if cell.label is None])
         if found:
             self.notes.add(Doubt.WHICH, self.original)
-        return found if len({cell.source for cell in found}) == 1 else []
+        return found if len({cell.source for cell in found}) == 1 and not self.holder else []
 
     def _writing(self, cells: list[Cell]) -> list[Cell]:
         cells = [cell for cell in cells if is_worked(cell, self.original)]

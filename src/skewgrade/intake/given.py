@@ -15,6 +15,11 @@ _REACH = 100
 
 def settle(original: MasterCell, index: int, cells: list[Cell], notes: Notes) -> None:
     """Leave one cell with this label. Others are dropped, or become the student's own."""
+    # A copy of an edited cell may have lost all other signs of what it is.
+    texts = {squeeze(c.source) for c in cells if c.label == index and "\n" in c.source.strip()}
+    for cell in cells if texts - {squeeze(original.source)} else ():
+        if cell.label is None and squeeze(cell.source) in texts:
+            cell.label = index
     claimants = _rejoin(original, [cell for cell in cells if cell.label == index], cells, notes)
     if not claimants:
         return

@@ -32,6 +32,8 @@ class Cell:
     attachments: Mapping[str, Json] = field(default_factory=dict)
     as_released: bool = False
     """Whether it is provably as some release had it, which need not be today's master."""
+    ran: bool | None = None
+    """Whether it ran without an error. None if it was saved with no sign of having run."""
     label: int | None = None
     """The index of the master's cell that it stands for."""
 
@@ -133,12 +135,15 @@ def _cell(node: Mapping[str, Json], source: str) -> Cell:
         }
         for name, bundle in _mapping(node.get("attachments")).items()
     }
+    outputs = node["outputs"] if isinstance(node.get("outputs"), list) else []
+    is_clean = all(_mapping(output).get("output_type") != "error" for output in outputs)
     return Cell(
         kind=_KINDS.get(kind, "code" if "outputs" in node else ""),
         source=source,
         id=_text(node.get("id") or metadata.get("id")),  # Colab keeps it in the metadata.
         grading=_mapping(metadata.get("nbgrader")),
         attachments={name: bundle for name, bundle in pictures.items() if bundle},
+        ran=is_clean if node.get("execution_count") or outputs else None,
     )
 
 

@@ -188,7 +188,6 @@ def _work(master: Master, cells: list[Cell]) -> Work:
         is_open = original and not original.grade_id and kind == cell.kind == "code"
         is_edited = is_open and not cell.as_released and squeeze(cell.source) != squeeze(source)
         name = original.id if original else next(ids)
-        result.append(
-            WorkCell(name, kind, source, original, pictures, cell.source if is_edited else "")
-        )
+        edited = cell.source if is_edited else ""
+        result.append(WorkCell(name, kind, source, original, pictures, edited, cell.ran))
     return Work(master, tuple(result))

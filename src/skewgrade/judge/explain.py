@@ -1,12 +1,17 @@
-"""Telling a student why a test lost marks, and an instructor which cells need a look."""
+"""Telling a student why a test lost marks."""
 
 import builtins
+import re
+from itertools import takewhile
 
 from skewgrade.model import CellRun, Role, Run, Work, WorkCell
 
 UNANSWERED = "Not answered."
 PARTLY = "Some of this test's checks did not pass."
 UNCLEAR = "The test raised no error, but its result is neither a pass nor a mark."
+_NOT_HERE = re.compile(
+    r"(ModuleNotFound|Import|Permission|FileNotFound|URL|Connection)Error|gaierror"
+)
 _A_SENTENCE = 5
 """Words. Fewer make a heading or a note to self, not an answer."""
 
@@ -29,25 +34,33 @@ def why(work: Work, position: int, run: Run, shown: Run, hints: tuple[str, ...])
     ]
     if result.error and not causes:
         causes.append(_failure(work, test, result, quote=run is shown and _is_public(test, result)))
+    if any(
+        shown.get(cell.id, CellRun()).error.startswith("NameError") for cell in (*answers, test)
+    ):
+        # The name is missing because of what went wrong in an own cell above.
+        causes[:0] = [
+            _failure(work, cell, shown[cell.id], quote=True)
+            for cell in work.cells[:position]
+            if cell.master is None and is_about_the_machine(shown.get(cell.id, CellRun()).error)
+        ]
     return (*causes, *hints) or (PARTLY,)
 
 
-def doubts(work: Work, run: Run, lost: list[str]) -> list[str]:
-    """Why a person should look at this notebook, given the ids of the tests that lost marks."""
-    found = [
-        f"Stopped {name(cell)}: it {run[cell.id].stopped}."
-        for cell in work.cells
-        if cell.id in run and run[cell.id].stopped
-    ]
-    for position, test in enumerate(work.cells):
-        cells = [*_answers_before(work, position), test] if test.id in lost else []
-        if any(run.get(cell.id, CellRun()).error.startswith("PermissionError") for cell in cells):
-            found.append(f"Confinement refused something that {name(test)} needed.")
-    if blank := [c.master.grade_id for c in work.cells if c.master and may_be_elsewhere(work, c)]:
-        found.append(
-            f"No answer in {', '.join(map(str, blank))}, but the student added text further down."
-        )
-    return found
+def exercise(work: Work, test: WorkCell) -> list[WorkCell]:
+    """The student's code for a test: its answers, and the own cells that touch them."""
+    position = work.cells.index(test)
+    answers = _answers_before(work, position)
+    found: list[WorkCell] = []
+    for at in [work.cells.index(cell) for cell in answers] or [position]:
+        for side in (reversed(work.cells[:at]), work.cells[at + 1 : position]):
+            found += takewhile(lambda cell: cell.master is None, side)
+    near = {cell.id for cell in (*answers, *found) if cell.cell_type == "code"}
+    return [cell for cell in work.cells if cell.id in near]
+
+
+def is_about_the_machine(error: str) -> bool:
+    """Whether an error says that a module, a file or the network is not to be had here."""
+    return _NOT_HERE.search(error.partition(":")[0]) is not None
 
 
 def may_be_elsewhere(work: Work, cell: WorkCell) -> bool:

@@ -1,7 +1,7 @@
 """From what a notebook's cells did to a mark for each graded cell."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from skewgrade.judge import explain
 from skewgrade.judge.compare import compare, score
@@ -17,9 +17,13 @@ class Key:
     """What each `check` of a test expects."""
     endings: Mapping[str, Json]
     """How each plain test ends, as the fields of an `Ending`."""
-    failed: Mapping[str, str]
-    """Plain tests that the solution itself fails, and how."""
+    errors: Mapping[str, str]
+    """The cells that fail on the solution itself, and how."""
     libraries: list[str]
+    exempt: Mapping[str, list[str]] = field(default_factory=dict)
+    """For each plain test, what its guard must let pass."""
+    altered: Mapping[str, list[str]] = field(default_factory=dict)
+    """The lab's objects that each answer changes."""
 
 
 def mark(work: Work, run: Run, shown: Run, key: Key) -> dict[str, Mark]:
@@ -62,7 +66,9 @@ def _test(test: MasterCell, run: CellRun | None, key: Key) -> Mark:
         ending = Ending.read(run.values[0])
         if run.error or ending is None:
             return Mark(0)
-        credit = earned(test, ending, Ending(*key.endings.get(test.id, ())))
+        # A test that the solution fails is taken to end as nbgrader expects.
+        usual = Ending(test.points if ending.is_python_number else None)
+        credit = earned(test, ending, Ending(*key.endings.get(test.id, usual)))
         return Mark(0, (explain.UNCLEAR,)) if credit is None else Mark(credit)
     verdicts = list(map(compare, run.values, key.expected[test.id]))
     return Mark(

@@ -18,7 +18,7 @@ from nbgrader.nbgraderformat import MetadataValidator
 
 from skewgrade.course import Course
 from skewgrade.errors import SkewgradeError
-from skewgrade.files import cell_digest, digest, write_atomically
+from skewgrade.files import cell_digest, digest, read_cache, write_cache
 from skewgrade.lab.hidden import find_probes
 from skewgrade.model import SETTINGS_TAG, Lab, Master, MasterCell, Role, Settings
 from skewgrade.publish import lab_files, lesson, markers, secrets
@@ -43,9 +43,13 @@ def load(course: Course, name: str, settings: Settings | None = None) -> Lab:
     fences = markers.configured(course.config)
     hidden = secrets.take(notebooks, fences)
     files, left_out = lab_files.choose(course, name, notebooks, hidden)
-    leaks = lesson.leaks(notebooks, hidden, fences, course.public(name))
-    stamp = digest([asdict(master) for master in notebooks], files, settings)
-    return Lab(name, tuple(notebooks), files, settings, stamp, hidden, tuple(leaks), left_out)
+    folders, exposed = lab_files.data_folders(course, name, hidden)
+    leaks = (*lesson.leaks(notebooks, hidden, fences, course.public(name)), *exposed)
+    stamp = digest([asdict(master) for master in notebooks], files, settings, *folders.values())
+    editable = tuple(course.config.Autograde.get("exclude_overwriting", {}).get(name, ()))
+    return Lab(
+        name, tuple(notebooks), files, settings, stamp, hidden, leaks, left_out, folders, editable
+    )
 
 
 def released(master: Master) -> NotebookNode:
@@ -90,11 +94,11 @@ def _read(course: Course, lab: str, path: Path, settings: Settings) -> Master:
         beside = [*sorted(path.parent.rglob("*")), course.root / "autotests.yml"]
         contents = [file.read_bytes() for file in beside if file.is_file()]
         kept = course.state / "autotests" / f"{digest(path.name, contents)}.json"
-        if not kept.exists():
+        if (instantiated := read_cache(kept)) is None:
             with utils.chdir(str(course.root)):
                 apply(source, "InstantiateTests")
-            write_atomically(kept, json.dumps(source).encode())
-        source = nbformat.from_dict(json.loads(kept.read_bytes()))
+            write_cache(kept, instantiated := _plain(source))
+        source = nbformat.from_dict(instantiated)
     MetadataValidator().validate_nb(source)
     _name_cells(source)
     for cell in source.cells:

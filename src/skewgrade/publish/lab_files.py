@@ -1,16 +1,16 @@
 """Which files beside a lab's notebooks are released, and why the others are not."""
 
-import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
-from skewgrade.course import Course
+from skewgrade.course import STATE, Course
 from skewgrade.execute import versions
-from skewgrade.files import digest, write_atomically
+from skewgrade.files import digest, read_cache, write_cache
 from skewgrade.intake.folder import CHECKPOINTS, is_clutter
 from skewgrade.model import Lab, Master, Secret
 from skewgrade.publish import texts
@@ -31,13 +31,34 @@ def choose(
             continue
         content = b"" if cause else path.read_bytes()
         if not cause and name not in public:
-            cause = _cause_by_name(name, masters) or verdicts.cause(content)
+            cause = _cause_by_name(name, masters) or verdicts.cause(digest(content), path)
         if cause:
             left_out[name] = cause
         else:
             files[name] = content
     verdicts.store()
     return files, left_out
+
+
+def data_folders(
+    course: Course, lab: str, secrets: Sequence[Secret]
+) -> tuple[dict[str, str], list[str]]:
+    """By path, a digest of each folder that the lab's code may read; and the leaks in them.
+
+    Such data can be large, so a file's size and time stand for its content.
+    """
+    folders, leaks = {}, []
+    verdicts, public = _Verdicts(course, f"data/{lab}", secrets), course.public(lab)
+    for folder in course.data_folders(lab):
+        keys = []
+        for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+            name, status = path.relative_to(folder.parent).as_posix(), path.stat()
+            keys.append(digest(name, status.st_size, status.st_mtime_ns))
+            if name not in public and (cause := verdicts.cause(keys[-1], path)):
+                leaks.append(f"Students' code could read {name}, and {cause}")
+        folders[str(folder)] = digest(keys)
+    verdicts.store()
+    return folders, leaks
 
 
 def walk(course: Course, folder: Path, prefix: str = "") -> Iterator[tuple[str, Path, str]]:
@@ -88,22 +109,27 @@ def _cause_by_name(name: str, masters: Collection[Master]) -> str:
 class _Verdicts:
     """What the search said of each file. Kept, as every command reads the lab and data is large."""
 
-    def __init__(self, course: Course, lab: str, secrets: Sequence[Secret]) -> None:
-        self._course, self._name, self._secrets = course, f"searched/{lab}.json", secrets
-        self._before: dict[str, str] | None = None
+    def __init__(self, course: Course, name: str, secrets: Sequence[Secret]) -> None:
+        self._course, self._name, self._secrets = course, f"searched/{name}.json", secrets
         self._now: dict[str, str] = {}
 
-    def cause(self, content: bytes) -> str:
-        if self._before is None:
-            self._before = {}
-            with suppress(OSError, ValueError, TypeError):
-                self._before = dict(json.loads((self._course.state / self._name).read_bytes()))
-        key = digest(versions.own_code(), self._secrets, content)
+    @cached_property
+    def _stamp(self) -> str:
+        return digest(versions.own_code(), self._secrets)
+
+    @cached_property
+    def _before(self) -> dict[str, str]:
+        return read_cache(self._course.root / STATE / self._name, self._stamp) or {}
+
+    def cause(self, key: str, path: Path) -> str:
+        """`key` changes whenever the file does."""
         known = self._before.get(key)
-        self._now[key] = cause_by_content(self._secrets, content) if known is None else known
+        self._now[key] = (
+            cause_by_content(self._secrets, path.read_bytes()) if known is None else known
+        )
         return self._now[key]
 
     def store(self) -> None:
-        if self._before not in (None, self._now):
+        if self._now and self._now != self._before:
             with suppress(OSError):
-                write_atomically(self._course.state / self._name, json.dumps(self._now).encode())
+                write_cache(self._course.state / self._name, self._now, self._stamp)

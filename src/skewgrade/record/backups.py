@@ -19,6 +19,7 @@ _BY_HAND = (
     """SELECT notebook_id, cell_id, manual_comment FROM comment
     WHERE manual_comment != '' ORDER BY 1, 2""",
     "SELECT * FROM skewgrade_set_aside ORDER BY 1, 2, 3, 4, 5, 6",
+    "SELECT * FROM skewgrade_whole_mark ORDER BY 1, 2, 3",
 )
 
 
@@ -57,7 +58,7 @@ class Backups:
 
     def require_no_loss(self, sql: sqlite3.Connection, tables: set[str]) -> None:
         """nbgrader makes a new gradebook wherever it finds none, so an empty one proves little."""
-        holders = tables & {"grade", "skewgrade_set_aside"}
+        holders = tables & {"grade", "skewgrade_set_aside", "skewgrade_whole_mark"}
         is_empty = not any(sql.execute(f"SELECT 1 FROM {name}").fetchone() for name in holders)
         if is_empty and (copies := self._of_marks()):
             raise SkewgradeError(

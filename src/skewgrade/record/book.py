@@ -9,7 +9,8 @@ from datetime import datetime, timedelta
 
 from skewgrade.course import Course
 from skewgrade.deadlines import Penalties
-from skewgrade.model import NOT_ASKED, Graded, Lab, Result, Student
+from skewgrade.errors import SkewgradeError
+from skewgrade.model import NOT_ASKED, Graded, Lab, Result, Status, Student
 from skewgrade.record import aliases, dates, finality, rows, standing, structure, takeover
 from skewgrade.record.answers import BLANK
 from skewgrade.record.database import Database
@@ -142,13 +143,30 @@ class Book:
                     found |= {each.notebooks[name].id: penalty for name, penalty in parts}
         return found
 
+    def mark_whole(self, lab: Lab, student: str, points: float) -> None:
+        """Mark the student's present work, which cannot be graded."""
+        (result,) = self.results(lab, [student])
+        hand_in = Stamps(self._course, lab).hand_in(student, with_work=True)
+        if not hand_in or not (result.status is Status.UNREADABLE or result.whole_mark is not None):
+            step = "Mark its cells in formgrader." if result.is_current and hand_in else result.held
+            raise SkewgradeError(
+                f"The work of {student!r} is {result.status}, not unreadable. {step}"
+            )
+        if not 0 <= points <= result.max_score:
+            raise SkewgradeError(f"The mark {points:g} is not between 0 and {result.max_score:g}.")
+        with self.database.writing() as sql:
+            sql.execute(
+                "INSERT OR REPLACE INTO skewgrade_whole_mark VALUES (?, ?, ?, ?)",
+                (lab.name, aliases.stored(sql, student), hand_in.work, points),
+            )
+
     def excuse(self, lab: Lab) -> list[str]:
         """Give full marks for what a release lacked, where none are given yet. Says to whom."""
         lacking = [
             (result.student.id, mark)
             for result in self.results(lab)
-            for mark in result.marks
-            if result.is_current and mark.score is None and mark.automatic == NOT_ASKED
+            for mark in result.unmarked
+            if result.is_current and mark.automatic == NOT_ASKED
         ]
         with self.database.writing() as sql:
             found = rows.read(sql, lab.name)

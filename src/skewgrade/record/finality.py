@@ -25,8 +25,10 @@ def decide(
     penalties: Penalties,
 ) -> Result:
     """The result with `held` filled in, and under review while a fault in it is not mended."""
-    hand_in = stamps.hand_in(result.student.id)
+    hand_in = stamps.hand_in(result.student.id, with_work=bool(rows.whole_marks))
     outdated = _outdated(lab, rows, stamps, hand_in)
+    if hand_in and rows.whole_marks and not outdated:
+        result = _marked_whole(result, rows.whole_marks, hand_in, penalties)
     faults = [outdated] if outdated else list(_impossible_marks(result))
     notes = list(result.notes)
     if hand_in and hand_in.undated and not outdated and not (result.timestamp and due):
@@ -43,6 +45,19 @@ def decide(
         held=faults[0] if faults else _unfinished(lab, result),
         is_current=not outdated,
     )
+
+
+def _marked_whole(
+    result: Result, given: dict[str, float], hand_in: HandIn, penalties: Penalties
+) -> Result:
+    """A person's mark for unreadable work counts while those files are the work, and unreadable."""
+    if result.status is not Status.UNREADABLE or hand_in.work not in given:
+        aside = ", ".join(f"{value:g}" for value in given.values())
+        note = f"Set aside: a mark of {aside} for work that could not be graded."
+        return replace(result, notes=(*result.notes, note))
+    notes = (*result.notes, "A person has marked it as a whole.")
+    result = replace(result, status=Status.GRADED, notes=notes, whole_mark=given[hand_in.work])
+    return replace(result, penalty=sum(penalties.by_notebook(result).values()))
 
 
 def _outdated(lab: Lab, rows: Rows, stamps: Stamps, hand_in: HandIn | None) -> str:
@@ -62,6 +77,8 @@ def _outdated(lab: Lab, rows: Rows, stamps: Stamps, hand_in: HandIn | None) -> s
 
 
 def _impossible_marks(result: Result) -> Iterator[str]:
+    if (result.whole_mark or 0) > result.max_score:
+        yield f"Its mark is over the lab's {result.max_score:g} points: mark it again."
     for mark in result.marks:
         if mark.manual is not None and not 0 <= mark.manual <= mark.points:
             yield (
@@ -71,11 +88,12 @@ def _impossible_marks(result: Result) -> Iterator[str]:
 
 
 def _unfinished(lab: Lab, result: Result) -> str:
-    waiting = [mark.automatic for mark in result.marks if mark.score is None]
+    waiting = [mark.automatic for mark in result.unmarked]
     if result.status is Status.MISSING:
         return "Nothing was handed in."
     if result.status is Status.UNREADABLE:
-        return "The work is unreadable: ask for it again, or mend it in submitted/."
+        step = f"mend it in submitted/, or run `skewgrade marks set {lab.name} ID POINTS`"
+        return f"The work is unreadable: ask for it again, {step}."
     if result.status is Status.REVIEW:
         return f"A person should look first, then run `skewgrade marks accept {lab.name} ID`."
     if NOT_ASKED in waiting:

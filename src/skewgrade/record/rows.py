@@ -56,6 +56,8 @@ class Rows:
     set_aside: SetAside = field(default_factory=dict)
     digests: dict[Place, str] = field(default_factory=dict)
     """Of the answers that were last graded."""
+    whole_marks: dict[str, float] = field(default_factory=dict)
+    """What people gave work that could not be graded, by a digest of its files."""
 
     @property
     def flagged(self) -> bool:
@@ -129,6 +131,8 @@ def read(
     columns = "notebook, grade_id, field, digest, value"
     for student, notebook, cell, column, digest, value in ours(columns, "set_aside"):
         found[student].set_aside[(notebook, cell), column, digest] = value
+    for student, work, value in ours("work, value", "whole_mark"):
+        found[student].whole_marks[work] = value
     columns = "digests, status, notes, doubted, stamp, lab_digest, timestamp, marks"
     for student, digests, *values in ours(columns, "result", "CROSS JOIN student ON id = student"):
         found[student].digests = {(row[0], row[1]): row[2] for row in json.loads(digests)}

@@ -92,6 +92,11 @@ def _to_format_1(sql: sqlite3.Connection, course: Course) -> None:
 def _to_format_2(sql: sqlite3.Connection, course: Course) -> None:
     # The ids that other class lists know a student by, such as Canvas's SIS User ID.
     sql.execute("CREATE TABLE skewgrade_other_id (other_id TEXT PRIMARY KEY, student TEXT)")
+    # A person's mark for a whole submission that could not be graded, by its `work_digest`.
+    sql.execute(
+        """CREATE TABLE skewgrade_whole_mark (
+        lab TEXT, student TEXT, work TEXT, value REAL, PRIMARY KEY (lab, student, work))"""
+    )
     sql.execute(
         """UPDATE student SET lms_user_id = replace(lms_user_id, '.0', '')
         WHERE lms_user_id = CAST(lms_user_id AS INTEGER) || '.0'"""

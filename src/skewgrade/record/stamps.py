@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from skewgrade.course import Course
 from skewgrade.files import digest
-from skewgrade.intake.folder import UNDATED, load
+from skewgrade.intake.folder import RECEIPTS, UNDATED, load
 from skewgrade.intake.notes import shorten
 from skewgrade.model import Lab
 
@@ -13,6 +13,8 @@ class HandIn(NamedTuple):
     """A student's folder in submitted/, as it is now."""
 
     fingerprint: str
+    work: str
+    """A digest of the student's own files alone, if it was asked for."""
     undated: str
     """Why it may be late though it bears no time, as `collect` found. Mostly empty."""
 
@@ -22,16 +24,18 @@ class Stamps:
 
     def __init__(self, course: Course, lab: Lab) -> None:
         self._course, self._lab = course, lab
-        self._limits, self._students_files = course.limits, course.students_files(lab.name)
+        self._limits, self._students_files = course.limits, list(lab.students_files)
         self._common: dict[str, str] = {}
 
-    def hand_in(self, student: str) -> HandIn | None:
+    def hand_in(self, student: str, with_work: bool = False) -> HandIn | None:
         folder = self._course.folder("submitted", self._lab.name, student)
         if not folder.is_dir():
             return None
         contents = load(folder, self._limits)
         undated = contents.files.get(UNDATED, b"")[:1000].decode(errors="replace")
-        return HandIn(contents.fingerprint, shorten(undated.strip(), 200))
+        own = {name: data for name, data in contents.files.items() if name not in RECEIPTS}
+        work = digest(own, contents.left_out) if with_work else ""
+        return HandIn(contents.fingerprint, work, shorten(undated.strip(), 200))
 
     def of(self, hand_in: HandIn, software: str) -> str:
         """The stamp of the marks that this software gives for this work."""

@@ -30,7 +30,7 @@ def write(course: Course, lab: Lab, path: Path | None = None) -> Path:
 
 def render(lab: Lab, results: Sequence[Result]) -> str:
     scored = [result for result in results if result.score is not None and result.is_current]
-    exercises = analysis.exercises(scored)
+    exercises = analysis.exercises([result for result in scored if result.whole_mark is None])
     by_status = {status: [one for one in results if one.status is status] for status in Status}
     return "<!DOCTYPE html>\n" + templates.render(
         "report.html.j2",

@@ -54,6 +54,7 @@ thread = threading.Thread(target=int); thread.start(); thread.join()
 subprocess.run([sys.executable, '-c', 'import numpy'], check=True)
 !cat moved.txt
 """
+SIGNALS_A_CHILD = "subprocess.Popen(['sleep', '9']).kill()"
 IMPORTS = "import os, resource, signal, socket, subprocess, sys"
 
 
@@ -77,6 +78,10 @@ def pool(course):
 
 @pytest.fixture(scope="module")
 def outcomes(pool, course):
+    return reached(pool, course)
+
+
+def reached(pool, course):
     for name in ("secret", "victim"):
         (course / name).write_text(name)
     with (
@@ -105,6 +110,33 @@ def test_honest_work_is_not_hindered(pool):
     _, honest = run(pool, IMPORTS, HONEST)
     assert not honest.error
     assert honest.outputs[0]["text"] == "the lab's"
+
+
+OLDER = """
+import py_landlock.landlock as rules, py_landlock.landlock_sys as calls
+from py_landlock import RulesetError
+def create(wanted, real=calls.create_ruleset):
+    if wanted.scoped:
+        raise RulesetError("Invalid argument")
+    return real(wanted)
+rules.get_abi_version = lambda: {abi}
+rules.create_ruleset = calls.create_ruleset = create
+"""
+
+
+@pytest.mark.parametrize("abi", [1, 2, 3, 4, 5, 6])
+def test_an_older_landlock_confines_as_well(tmp_path, monkeypatch, abi):
+    """6 is as on RHEL 9, which reports that version and lacks its scopes."""
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/sitecustomize.py").write_text(OLDER.format(abi=abi))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "lib"))
+    (course := tmp_path / "course").mkdir()
+    with Pool(Limits(), [course]) as pool:
+        outcomes = reached(pool, course)
+        *_, honest, child = run(pool, IMPORTS, HONEST, SIGNALS_A_CHILD)
+    assert [reach for reach, (confined, _) in outcomes.items() if not confined.error] == []
+    assert bool(honest.error) == (abi == 1)  # It lets no file move to another folder.
+    assert child.error  # Which only scopes can allow, so the older version was in force.
 
 
 def test_the_instructors_variables_are_absent(pool):

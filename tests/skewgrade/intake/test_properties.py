@@ -23,6 +23,32 @@ def test_harmless_edits_keep_every_answer_in_its_place(lab, tmp_path, plan):
     assert {name: sources(submission)[name] for name in ANSWERS} == ANSWERS
 
 
+@pytest.mark.parametrize(
+    ("steps", "stripped"),
+    [
+        ([("move", "ask-why", 10), ("beside", "why", 15), ("move", "why", 16)], ""),
+        (
+            [
+                ("delete", "test-recall", 2),
+                ("move", "why", 1),
+                ("beside", "why", 11),
+                ("move", "why", 19),
+            ],
+            "",
+        ),
+        (
+            [("move", "why", 2), ("forget", "why", 15), ("beside", "why", 9), ("move", "why", 6)],
+            "metadata",
+        ),
+        ([("change", "setup", 13), ("copy", "setup", 4)], "metadata"),
+    ],
+)
+def test_rare_mixes_of_edits_are_mended_or_go_to_a_person(lab, tmp_path, steps, stripped):
+    submission = edited(lab, (steps, stripped, False)).read(tmp_path)
+    assert passed(submission) == {"test-recall", "test-rates"}
+    assert sources(submission)["why"] == ANSWERS["why"] or submission.status == "review"
+
+
 def test_harmless_edits_keep_the_mark_through_the_real_commands(lab, tmp_path):
     make_course(tmp_path)
     plans = []

@@ -1,4 +1,4 @@
-"""Promise 6: a lab is proved before it is released."""
+"""A lab is proved before it is released."""
 
 import pytest
 
@@ -12,7 +12,7 @@ FAULTS = {
         answer("x", "x = 2 * 2"),
         hidden("test-x", f"{CHECK}check(x, 4, mistakes={{'Alike.': 2 + 2}})"),
     ],
-    "fails in the cell 'x': ZeroDivisionError": [
+    "cell 1 ('x') fails: ZeroDivisionError": [
         answer("x", "x = 1 / 0"),
         hidden("test-x", f"{CHECK}check(x, 1)"),
     ],

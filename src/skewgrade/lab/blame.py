@@ -1,0 +1,42 @@
+"""Telling an author which cell keeps the solution from passing a test, and what to do."""
+
+import re
+from collections.abc import Mapping
+
+from skewgrade.intake import code
+from skewgrade.model import Master, MasterCell
+from skewgrade.publish.lesson import place
+from skewgrade.record.answers import tested
+
+_FOLDER = "Put it in the lab's folder, or name its folder in c.Course.data_folders."
+_ADVICE = {
+    r"Operation not permitted|URLError|gaierror|ConnectionError": (
+        "Graded code has no network and no sockets. Put what it downloads in the lab's folder."
+    ),
+    r"PermissionError|FileNotFoundError": (
+        f"Graded code reads no other file than the lab's, and writes only beside it. {_FOLDER}"
+    ),
+    r"ModuleNotFoundError": "Install it beside skewgrade.",
+}
+_HIDDEN_NAME = "The first argument of `check` may use no name that a hidden region defines."
+
+
+def cause(
+    master: Master, test: MasterCell, errors: Mapping[str, str], unconfined: Mapping[str, str]
+) -> str:
+    """Given each cell's error in this run and in the references' run. Empty if none matters."""
+    above = [c for c in master.cells[: master.cells.index(test) + 1] if c.id in errors]
+    new = [cell for cell in above if cell.id not in unconfined]
+    answers = tested(test, master.cells)
+    own = [cell for cell in above if cell.grade_id in answers or cell is test]
+    if not (suspects := new or own):
+        return ""
+    cell = suspects[0]
+    for earlier in reversed(above[: above.index(cell)]):  # A name that a failed cell would define.
+        missing = re.match(r"NameError: name '(\w+)'", errors[cell.id])
+        cell = earlier if missing and missing[1] in code.binds(earlier.solution) else cell
+    error = errors[cell.id]
+    advice = [text for sign, text in _ADVICE.items() if re.search(sign, error)]
+    advice += [_HIDDEN_NAME] * bool(new and cell.probes and error.startswith("NameError"))
+    where = place(master.cells.index(cell), cell.grade_id)
+    return " ".join([f"In {master.name}.ipynb, {where} fails: {error.rstrip('.')}.", *advice[:1]])

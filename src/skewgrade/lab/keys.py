@@ -1,0 +1,51 @@
+"""Running the solution to learn what each notebook's tests expect, and keeping that."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from skewgrade.errors import SkewgradeError
+from skewgrade.execute import versions
+from skewgrade.execute.plan import LIBRARIES, Planner, beside, saved, solved
+from skewgrade.execute.pool import Pool
+from skewgrade.files import digest, read_cache, write_cache
+from skewgrade.judge.marks import Key
+from skewgrade.lab import blame
+from skewgrade.model import CellRun, Lab, Master, Role, Run
+from skewgrade.publish import lab_files
+
+
+def load(
+    path: Path, lab: Lab, planners: Mapping[str, Planner], pool: Pool, reuse: bool
+) -> dict[str, Key]:
+    """By notebook. The solution runs unconfined, for its hidden regions import skewgrade."""
+    stamp = digest(lab.digest, versions.installed())
+    if reuse and (stored := read_cache(path, stamp)):
+        return {name: Key(**key) for name, key in stored.items()}
+    keys, files = {}, {**lab.files, **beside([*map(solved, lab.notebooks)], lab.files)}
+    for master in lab.notebooks:
+        plan = planners[master.name].recording(files)
+        run = plan.read(pool.run(plan.job, (), False))
+        keys[master.name], files = _key(lab, master, run), {**files, **saved(run)}
+    write_cache(path, {name: vars(key) for name, key in keys.items()}, stamp)
+    return keys
+
+
+def _key(lab: Lab, master: Master, run: Run) -> Key:
+    tests = [cell for cell in master.cells if cell.role is Role.TEST]
+    run = {**{test.id: CellRun(error="no time was left") for test in tests}, **run}
+    errors = {cell_id: cell.stopped or cell.error for cell_id, cell in run.items() if cell.error}
+    for test in tests:
+        if test.probes and test.id in errors:
+            raise SkewgradeError(
+                f"The references of {lab.name} cannot be computed. "
+                f"{blame.cause(master, test, errors, errors)}{lab_files.withheld(lab)}"
+            )
+    plain = {t.id: run[t.id].values for t in tests if not t.probes and t.id not in errors}
+    return Key(
+        expected={test.id: list(run[test.id].values) for test in tests if test.probes},
+        endings={test_id: values[0] for test_id, values in plain.items()},
+        exempt={test_id: values[1] for test_id, values in plain.items()},
+        altered={cell_id: list(cell.altered) for cell_id, cell in run.items() if cell.altered},
+        errors=errors,
+        libraries=list(run.get(LIBRARIES, CellRun()).values),
+    )
