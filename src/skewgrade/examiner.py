@@ -60,7 +60,7 @@ class Examiner:
 
         plan = planned(work)
         shown = run = execute(plan)
-        if _spoke_after_hidden_code(plan, run):
+        if _spoke_after_hidden_code(plan, run) or plan.job.files != files:
             shown = execute(planned(work, hidden=False))
         marks = mark(work, run, shown, key)
         status, notes = Status.GRADED, []

@@ -128,6 +128,8 @@ class Lab:
     """How its released notebooks would give a secret away. Nothing is published while any does."""
     left_out: Mapping[str, str]
     """Why each other file in its folder is not released, by relative path."""
+    hidden_files: Mapping[str, bytes]
+    """Those of them that only hidden tests use, and that are there only when those run."""
     data_folders: Mapping[str, str]
     """The folders outside it that its code may read, each with a digest of what is in it."""
     students_files: tuple[str, ...]
@@ -198,10 +200,6 @@ class Work:
     origin: Origin = field(default=Origin(), compare=False)
     lacked: frozenset[str] = frozenset()
     """The ids of the questions that the student's release did not have, and of their tests."""
-
-    @property
-    def has_answers(self) -> bool:
-        return any(c.master and c.master.is_students and not c.is_untouched for c in self.cells)
 
 
 @dataclass(frozen=True)

@@ -193,7 +193,7 @@ class _Marker:
             status = status.or_worse(verdict)
             notes += more
             notebooks.append(graded)
-        if notebooks and not any(work.has_answers for work in submission.notebooks):
+        if notebooks and not intake.is_answered(submission.notebooks):
             was_answered = student in self._answered
             if found := earlier_work.find(self._course, self._lab, student, was_answered):
                 status = Status.REVIEW

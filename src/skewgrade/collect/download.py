@@ -29,9 +29,11 @@ def collect(course: Course, lab: str, download: Path, students: Sequence[Student
     with ExitStack() as stack:
         sent: dict[senders.Sender, list[tuple[str, Entry]]] = defaultdict(list)
         strays = []
-        for entry in open_download(download, stack):
-            if found := senders.split(entry.path, known):
-                sent[found[0]].append((found[1], entry))
+        entries = open_download(download, stack)
+        named = senders.split_all([entry.path for entry in entries], known)
+        for entry in entries:
+            if found := named.get(entry.path):
+                sent[found.sender].append((found.name, entry))
             else:
                 strays.append((entry, "its name does not say whose it is"))
         matched, refused = Owners(students).match(sent)
@@ -49,6 +51,15 @@ def collect(course: Course, lab: str, download: Path, students: Sequence[Student
         shelf = stack.enter_context(open_shelf(course, lab))
         for sender, student in matched.items():
             files = sent[sender]
+            upload = max(named[entry.path].upload for _, entry in files)
+            last = shelf.ledger.uploads.get(student.id, "")
+            if last.isdecimal() and 0 < upload < int(last) and shelf.folder(student.id).exists():
+                remarks.append(
+                    f"Not collected: the upload of {student.id} is older than the one in "
+                    f"{shelf.folder(student.id)}. To use it all the same, move that folder away."
+                )
+                continue
+            shelf.ledger.uploads[student.id] = str(upload)
             if sender.system == senders.CANVAS:
                 files = [(_before_renaming(name, notebooks), entry) for name, entry in files]
             shelf.put(student.id, unpack(files, course.limits), _LATE * sender.is_late)

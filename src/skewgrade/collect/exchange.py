@@ -69,12 +69,16 @@ class Collect(ExchangeCollect):
             due, extensions = book.due(lab) if self.before_duedate else None, book.extensions(lab)
         loaded = cache(partial(master.load, course, lab))
         with open_shelf(course, lab) as shelf:
+            names = {path.name for path in inbound.iterdir() if f"+{lab}+" in path.name}
             found = self._by_student(inbound, lab, owners, shelf.report)
-            for student in course.chosen(found):
+            chosen = course.chosen(found)
+            names -= {path.name for other in found.keys() - chosen for path, _ in found[other]}
+            for student in chosen:
                 deadline = due and due + extensions.get(student, timedelta())
                 passed_over = self._take(course, shelf, student, found[student], deadline)
                 if passed_over:
                     _keep_answers(course, loaded, shelf, student, passed_over)
+            shelf.ledger.looked_at.update(dict.fromkeys(names, str(inbound)))
             return shelf.report
 
     def _by_student(
@@ -124,7 +128,9 @@ class Collect(ExchangeCollect):
             changed = datetime.fromtimestamp(max(contents.changed, status.st_ctime), UTC)
             # A later chmod, backup or restore moves ctime, and must not make the same work late.
             key = digest(path.name, status.st_uid, contents.files)
-            first = shelf.first_seen.setdefault(key, changed.replace(tzinfo=None).isoformat())
+            first = shelf.ledger.first_seen.setdefault(
+                key, changed.replace(tzinfo=None).isoformat()
+            )
             return datetime.fromisoformat(first), contents
 
         when, contents = max(

@@ -33,6 +33,7 @@ class Owners:
                 return student
             raise Unmatched("is no student's")
         named, numbered = self._by_name[names.letters(sender.name)], self._by_number[sender.number]
+        named = [student for student in named if not names.has_other_accents(sender.name, student)]
         if numbered:
             found = [student for student in numbered if _agrees(sender, student, named)]
         else:

@@ -1,25 +1,23 @@
 """Putting a hand-in into `submitted/` in one step, and keeping the one that it replaces."""
 
 import ctypes
-import json
-import logging
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
 from pathlib import Path
 
 from skewgrade.collect import earlier_work
+from skewgrade.collect.ledger import Ledger
 from skewgrade.course import Course
 from skewgrade.errors import SkewgradeError
 from skewgrade.files import digest, write_atomically
 from skewgrade.intake.folder import LEFT_OUT, TIMESTAMP, UNDATED, Contents, load
 from skewgrade.intake.notes import shorten
 
-log = logging.getLogger("skewgrade")
+_REPLACED = "It bears no time, and replaced work that was late or had one."
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
@@ -37,11 +35,9 @@ class Report:
 
 
 class Shelf:
-    def __init__(self, course: Course, lab: str, ledger: dict[str, dict[str, str]]) -> None:
+    def __init__(self, course: Course, lab: str, ledger: Ledger) -> None:
         self._course, self._lab = course, lab
-        self._collected = ledger.setdefault("collected", {})
-        self.first_seen = ledger.setdefault("first_seen", {})
-        """When each hand-in of the exchange was made, by a digest of its name and content."""
+        self.ledger, self._collected = ledger, ledger.collected
         self.report = Report()
 
     def folder(self, student: str) -> Path:
@@ -69,11 +65,10 @@ class Shelf:
         by_hand = () if TIMESTAMP in files else (TIMESTAMP, UNDATED)
         if is_same or (exists and files == {p: c for p, c in present.items() if p not in by_hand}):
             self.report.unchanged.append(student)
-            if undated and not folder.is_symlink():
-                write_atomically(folder / UNDATED, undated.encode())
+            _note_lateness(folder, undated)
         else:
             if not undated and present.keys() & by_hand:
-                undated = "It bears no time, and replaced work that was late or had one."
+                undated = _REPLACED
             if by_hand and TIMESTAMP in present:
                 self.report.remarks.append(
                     f"{student}: the new upload has no time. The {TIMESTAMP} of the last one is "
@@ -115,14 +110,13 @@ class Shelf:
 
 @contextmanager
 def open_shelf(course: Course, lab: str) -> Iterator[Shelf]:
-    path = course.state / "collected" / f"{lab}.json"
     try:
         with course.lock(lab):
-            ledger = _ledger(path)
+            ledger = Ledger(course, lab)
             try:
                 yield Shelf(course, lab, ledger)
             finally:
-                write_atomically(path, json.dumps(ledger).encode())
+                ledger.save()
     except OSError as error:
         raise SkewgradeError(
             f"Collecting stopped at {error.filename or lab}: {error.strerror}. "
@@ -130,19 +124,15 @@ def open_shelf(course: Course, lab: str) -> Iterator[Shelf]:
         ) from error
 
 
-def _ledger(path: Path) -> dict[str, dict[str, str]]:
-    """Without it, collecting compares contents, and keeps whatever it replaces."""
-    try:
-        parts = json.loads(path.read_bytes()).items()
-        ledger = {name: {key: str(text) for key, text in part.items()} for name, part in parts}
-        for time in ledger.get("first_seen", {}).values():
-            datetime.fromisoformat(time)
-    except FileNotFoundError:
-        return {}
-    except (ValueError, TypeError, AttributeError):
-        log.warning("%s was damaged, and is made again.", path)
-        return {}
-    return ledger
+def _note_lateness(folder: Path, undated: str) -> None:
+    """Canvas may call the same work late in one download, and not in the next."""
+    path = folder / UNDATED
+    if folder.is_symlink():
+        return
+    if undated:
+        write_atomically(path, undated.encode())
+    elif path.is_file() and path.read_bytes() != _REPLACED.encode():
+        path.unlink()
 
 
 def _swap(one: Path, other: Path) -> bool:

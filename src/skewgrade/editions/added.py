@@ -10,7 +10,17 @@ from skewgrade.files import cell_digest
 from skewgrade.intake.rebuild import blank
 from skewgrade.intake.recognise import is_numbered
 from skewgrade.lab.releases import Release
-from skewgrade.model import Lab, Limits, Master, MasterCell, Role, Submission, Work, WorkCell
+from skewgrade.model import (
+    Lab,
+    Limits,
+    Master,
+    MasterCell,
+    Role,
+    Status,
+    Submission,
+    Work,
+    WorkCell,
+)
 from skewgrade.record.answers import tested
 
 
@@ -19,6 +29,9 @@ def read(lab: Lab, known: list[Release], student: str, folder: Path, limits: Lim
     submission = intake.read(lab, student, folder, limits)
     added = {work.master.name: _added(work, known) for work in submission.notebooks}
     if all(cell.role is Role.GIVEN for cells in added.values() for cell in cells):
+        if gone := [name for work in submission.notebooks for name in _may_be_new(work, known)]:
+            note = f"The notebook lacks {', '.join(gone)}: deleted, or added after its release?"
+            return replace(submission, status=Status.REVIEW, notes=(note, *submission.notes))
         return submission
     as_had = (
         replace(master, cells=tuple(c for c in master.cells if c not in added[master.name]))
@@ -81,9 +94,34 @@ def _added(work: Work, known: list[Release]) -> list[MasterCell]:
         return []  # It has lost its metadata, or was written afresh.
     if origin.recorded and not any(is_numbered(cell.id) for cell in master.cells):
         return list(filter(is_absent, master.cells))
-    # With no list to go by, a question that is gone together with its text or its test may be new.
+    # With no ids to go by, the student may have deleted it, unless some release did lack it.
+    had = [{cell.grade_id for cell in each.notebooks.get(master.name, ())} for each in known]
     runs = (list(run) for absent, run in groupby(master.cells, is_absent) if absent)
-    return [c for run in runs if run[1:] and any(c.is_students for c in run) for c in run]
+    return [
+        cell
+        for run in runs
+        if (origin.recorded and any(c.role is Role.GIVEN for c in run))
+        or any(c.grade_id not in ids for ids in had for c in run if c.is_students)
+        for cell in run
+    ]
+
+
+def _may_be_new(work: Work, known: list[Release]) -> list[str]:
+    """Questions gone with their tests. Plain nbgrader leaves no trace of its earlier releases."""
+    names, cells = work.origin.names, work.master.cells
+    if work.origin.recorded or all(release.is_ours for release in known):
+        return []
+    present = {
+        name
+        for t in cells
+        if t.role is Role.TEST and t.grade_id in names
+        for name in tested(t, cells)
+    }
+    gone = [
+        str(c.grade_id) for c in cells if c.is_students and c.grade_id not in {*names, *present}
+    ]
+    is_blank = {c.master.grade_id: c.is_untouched for c in work.cells if c.master}
+    return [name for name in gone if is_blank[name]] if names & is_blank.keys() else []
 
 
 def _lacked(master: Master, added: list[MasterCell]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """How an earlier release differs from today's lab in what a student's answers rest on."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 from skewgrade.files import cell_digest, digest
@@ -43,24 +43,25 @@ def edition(lab: Lab, master: Master, release: Release) -> Lab | None:
 
 
 def asks_otherwise(test: MasterCell, master: Master, release: Release) -> bool:
-    """Whether both the wording and the solution of a test's exercise have changed since."""
+    """Whether the exercise has become another one: what is wanted changed with what is said.
+
+    New wording alone clears something up, and a new solution or test alone mends a fault.
+    """
     had, names = release.digests(master.name), tested(test, master.cells)
-    return any(
-        release.solutions.get(str(answer.grade_id)) != solution_digest(answer)
-        and any(cell_digest(cell.source) not in had for cell in _wording(answer, test, master))
-        for answer in master.cells
-        if answer.grade_id in names
-    )
-
-
-def _wording(answer: MasterCell, test: MasterCell, master: Master) -> Iterator[MasterCell]:
-    """The answer's template, and the prose from the previous exercise down to the test."""
-    yield answer
-    start = master.cells.index(answer)
-    while start and master.cells[start - 1].role is Role.GIVEN:
+    above = master.cells[: master.cells.index(test)]
+    answers = [cell for cell in above if cell.grade_id in names]
+    said = [c for c in above if c in answers or (c.role is Role.GIVEN and c.cell_type != "code")]
+    start = above.index(answers[0]) if answers else len(above)
+    while start and above[start - 1].role is Role.GIVEN:
         start -= 1
-    span = master.cells[start : master.cells.index(test)]
-    yield from (cell for cell in span if cell.role is Role.GIVEN and cell.cell_type != "code")
+    reworded = [cell for cell in said if cell_digest(cell.source) not in had]
+
+    def is_new(cell: MasterCell) -> bool:
+        return release.solutions.get(str(cell.grade_id)) != solution_digest(cell)
+
+    if any(cell in above[start:] for cell in reworded):
+        return any(map(is_new, [*answers, test]))
+    return bool(reworded and release.solutions) and any(map(is_new, answers))
 
 
 def _given(cells: Iterable[MasterCell]) -> str:

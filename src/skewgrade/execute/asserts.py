@@ -9,10 +9,12 @@ import inspect
 import sys
 import unittest
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, count, islice
 from types import ModuleType
 from typing import Any
 
+import numpy
 from IPython.core.displayhook import DisplayHook
 
 from skewgrade.execute.job import Kind, Step
@@ -127,7 +129,13 @@ def ending(last: Any, wrote_to_stderr: bool) -> Json:
     """The fields of `judge.endings.Ending`, given the value of a test's last expression."""
     if isinstance(last, unittest.TestProgram):
         last = last.result
-    value = plain(last.wasSuccessful() if isinstance(last, unittest.TestResult) else last)
+    if isinstance(last, unittest.TestResult):
+        last = last.wasSuccessful()
+    if isinstance(last, list | tuple | dict) or hasattr(last, "__array__"):
+        with suppress(Exception):  # Comparisons that all hold are as good as True.
+            truths = numpy.asarray([*last.values()] if isinstance(last, dict) else last)
+            last = True if truths.dtype == bool and truths.size and truths.all() else last
+    value = plain(last)
     if isinstance(value, str | list | dict) and len(str(value)) > 200:
         value = digest(value)
     return [value, type(last) in (int, float), wrote_to_stderr]

@@ -22,6 +22,7 @@ from skewgrade.model import (
     Work,
     WorkCell,
 )
+from skewgrade.publish.lab_files import is_named
 
 LIBRARIES, FILES = ":libraries", ":files"
 """Stand for a cell id in a run. No real id has a colon."""
@@ -109,7 +110,9 @@ class Planner:
         lab = self._lab
         if self._master.name != lab.notebooks[-1].name:
             steps[FILES] = Step(Kind.FILES, "")
-        job = Job(tuple(steps.values()), files, lab.settings, self._limits)
+        unseen = "\n".join(step.code for step in steps.values() if step.hidden)
+        needed = {name: data for name, data in lab.hidden_files.items() if is_named(name, unseen)}
+        job = Job(tuple(steps.values()), {**files, **needed}, lab.settings, self._limits)
         return Plan(replace(job, data_folders=lab.data_folders), tuple(steps))
 
     def rehearsal(self) -> Plan | None:
@@ -128,7 +131,7 @@ class Planner:
 
     def recording(self, files: Mapping[str, bytes]) -> Plan:
         """The solution, with its hidden regions run in full."""
-        plan = self.student(solved(self._master), files)
+        plan = self.student(solved(self._master), {**files, **self._lab.hidden_files})
         sources = {cell.id: cell.solution for cell in self._master.cells}
         steps = [
             Step(Kind.RECORD, sources[cell_id])

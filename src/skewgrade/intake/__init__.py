@@ -4,18 +4,19 @@ folder -> choose (a file for each notebook) -> rebuild (recognise, given, answer
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
 from skewgrade.errors import SkewgradeError
 from skewgrade.intake.choose import choose, is_notebook
+from skewgrade.intake.code import form
 from skewgrade.intake.folder import CHECKPOINTS, LEFT_OUT, RECEIPTS, TIMESTAMP, Contents, load
 from skewgrade.intake.notes import shorten, some
 from skewgrade.intake.rebuild import blank
-from skewgrade.model import Lab, Limits, Status, Submission, Work
+from skewgrade.model import Lab, Limits, Role, Status, Submission, Work
 
-__all__ = ["handed_in_at", "has_answers", "read"]
+__all__ = ["handed_in_at", "has_answers", "is_answered", "read"]
 _NUMBERED = re.compile(r"(?P<stem>.+?)(?:-| ?\()(?P<number>\d{1,3})\)?(?P<suffix>\.\w+)")
 
 
@@ -60,7 +61,18 @@ def read(lab: Lab, student: str, folder: Path, limits: Limits) -> Submission:
 
 
 def has_answers(lab: Lab, contents: Contents, limits: Limits) -> bool:
-    return any(copy.work.has_answers for _, copy in choose(lab, contents, limits).chosen.values())
+    return is_answered(copy.work for _, copy in choose(lab, contents, limits).chosen.values())
+
+
+def is_answered(works: Iterable[Work]) -> bool:
+    """Whether any answer says something. Comments and `pass` in a code answer do not."""
+    return any(
+        cell.master.role is Role.WRITTEN
+        or form(cell.source) not in ("", "pass", form(cell.master.source))
+        for work in works
+        for cell in work.cells
+        if cell.master and cell.master.is_students and not cell.is_untouched
+    )
 
 
 def handed_in_at(contents: Contents) -> tuple[datetime | None, list[str]]:

@@ -38,7 +38,12 @@ def _key(lab: Lab, master: Master, run: Run) -> Key:
         if test.probes and test.id in errors:
             raise SkewgradeError(
                 f"The references of {lab.name} cannot be computed. "
-                f"{blame.cause(master, test, errors, errors)}{lab_files.withheld(lab)}"
+                + " ".join(
+                    [
+                        blame.cause(master, test, errors, errors),
+                        *lab_files.withheld(lab, errors.values()),
+                    ]
+                )
             )
     plain = {t.id: run[t.id].values for t in tests if not t.probes and t.id not in errors}
     return Key(

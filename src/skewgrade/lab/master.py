@@ -42,13 +42,19 @@ def load(course: Course, name: str, settings: Settings | None = None) -> Lab:
             raise SkewgradeError(f"{path} cannot be used: {cause}.") from error
     fences = markers.configured(course.config)
     hidden = secrets.take(notebooks, fences)
-    files, left_out = lab_files.choose(course, name, notebooks, hidden)
+    chosen = lab_files.choose(course, name, notebooks, hidden)
     folders, exposed = lab_files.data_folders(course, name, hidden)
-    leaks = (*lesson.leaks(notebooks, hidden, fences, course.public(name)), *exposed)
-    stamp = digest([asdict(master) for master in notebooks], files, settings, *folders.values())
-    editable = tuple(course.config.Autograde.get("exclude_overwriting", {}).get(name, ()))
+    files = {**chosen.files, **chosen.hidden_files}
     return Lab(
-        name, tuple(notebooks), files, settings, stamp, hidden, leaks, left_out, folders, editable
+        name=name,
+        notebooks=tuple(notebooks),
+        settings=settings,
+        digest=digest([asdict(master) for master in notebooks], files, settings, *folders.values()),
+        secrets=hidden,
+        leaks=(*lesson.leaks(notebooks, hidden, fences, course.public(name)), *exposed),
+        data_folders=folders,
+        students_files=tuple(course.config.Autograde.get("exclude_overwriting", {}).get(name, ())),
+        **chosen._asdict(),
     )
 
 

@@ -79,6 +79,8 @@ def _shortfalls(
 ) -> Iterator[str]:
     for graded in solution:
         master = graded.work.master
+        if is_build or lost_tests(graded.work, graded.marks):
+            yield from lab_files.withheld(lab, graded.errors.values())
         key = examiner.keys[master.name]
         for test in lost_tests(graded.work, graded.marks):
             mark = graded.marks[str(test.grade_id)]
@@ -134,6 +136,4 @@ def _faulty_hints(examiner: Examiner, lab: Lab) -> Iterator[str]:
 def _refuse(lab: Lab, outcome: str, faults: list[str]) -> None:
     if faults:
         listed = "".join(f"\n  - {fault}" for fault in faults)
-        raise SkewgradeError(
-            f"{lab.name} {outcome}:{listed}\nMend it in source/.{lab_files.withheld(lab)}"
-        )
+        raise SkewgradeError(f"{lab.name} {outcome}:{listed}\nMend it in source/.")

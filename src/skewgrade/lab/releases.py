@@ -17,6 +17,7 @@ from skewgrade.model import Lab, Limits, MasterCell, Role
 from skewgrade.publish import secrets
 from skewgrade.publish.lab_files import cause_by_content, walk
 
+_SOLVED = (Role.ANSWER, Role.TEST)
 _UNBOUNDED = Limits(cells=10**6, notebook_output_mb=10**3)
 
 
@@ -26,7 +27,9 @@ class Release:
     notebooks: Mapping[str, tuple[notebook.Cell, ...]]
     files: Mapping[str, Path]
     solutions: Mapping[str, str]
-    """The `solution_digest` of each answer, by grade id. Empty if we did not see it built."""
+    """The `solution_digest` of each answer and test, by grade id. Empty if we did not build it."""
+    is_ours: bool
+    """Whether skewgrade wrote it, and not plain nbgrader."""
 
     def digests(self, name: str) -> set[str]:
         return {cell_digest(cell.source) for cell in self.notebooks.get(name, ())}
@@ -73,7 +76,7 @@ def remember(course: Course, lab: Lab) -> None:
             write_atomically(folder / name, content)
     if files == today or not record.exists():
         cells = (cell for each in lab.notebooks for cell in each.cells if files == today)
-        solutions = {str(c.grade_id): solution_digest(c) for c in cells if c.role is Role.ANSWER}
+        solutions = {str(c.grade_id): solution_digest(c) for c in cells if c.role in _SOLVED}
         write_atomically(record, json.dumps(solutions).encode())
 
 
@@ -86,14 +89,16 @@ def known(course: Course, lab: str) -> list[Release]:
         files = {p.relative_to(folder).as_posix(): p for p in folder.rglob("*") if p.is_file()}
         for path in folder.glob("*.ipynb"):
             with suppress(notebook.Unreadable):
-                notebooks[path.stem] = notebook.parse(path.read_bytes(), _UNBOUNDED).cells
+                notebooks[path.stem] = notebook.parse(path.read_bytes(), _UNBOUNDED)
             files.pop(path.name, None)
-        releases.append(Release(folder.name, notebooks, files, solutions))
+        cells = {name: each.cells for name, each in notebooks.items()}
+        is_ours = all(each.released for each in notebooks.values())
+        releases.append(Release(folder.name, cells, files, solutions, is_ours))
     return releases
 
 
-def solution_digest(answer: MasterCell) -> str:
-    return digest(code.form(answer.solution))
+def solution_digest(cell: MasterCell) -> str:
+    return digest(code.form(cell.solution))
 
 
 def _folder(course: Course, lab: str) -> Path:

@@ -1,29 +1,41 @@
 """Which files beside a lab's notebooks are released, and why the others are not."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from skewgrade.course import STATE, Course
 from skewgrade.execute import versions
 from skewgrade.files import digest, read_cache, write_cache
 from skewgrade.intake.folder import CHECKPOINTS, is_clutter
-from skewgrade.model import Lab, Master, Secret
+from skewgrade.model import Lab, Master, Role, Secret
 from skewgrade.publish import texts
-from skewgrade.publish.secrets import how_to_allow, leak
+from skewgrade.publish.secrets import MARKED, how_to_allow, leak
 
-_BY_CONTENT = ("it holds", "it unpacks")
+_MOSTLY = 4
+"""A file is mostly an answer if it is not this many times as long."""
+
+
+class Chosen(NamedTuple):
+    """Each by relative path. See the fields of `Lab` that have these names."""
+
+    files: dict[str, bytes]
+    hidden_files: dict[str, bytes]
+    left_out: dict[str, str]
 
 
 def choose(
     course: Course, lab: str, masters: Sequence[Master], secrets: Sequence[Secret]
-) -> tuple[dict[str, bytes], dict[str, str]]:
-    """By relative path, the content of each file that goes out, and why each other stays."""
+) -> Chosen:
     files, left_out = {}, {}
+    cells = [cell for master in masters for cell in master.cells]
+    # All that a student's notebook may say or do, by the lesson and the solution.
+    used = "\n".join(t for c in cells for t in (c.solution * c.is_students, c.source, *c.probes))
     notebooks, public = {f"{master.name}.ipynb" for master in masters}, course.public(lab)
     verdicts = _Verdicts(course, lab, secrets)
     for name, path, cause in walk(course, course.folder("source", lab)):
@@ -31,13 +43,36 @@ def choose(
             continue
         content = b"" if cause else path.read_bytes()
         if not cause and name not in public:
-            cause = _cause_by_name(name, masters) or verdicts.cause(digest(content), path)
+            cause = _cause_by_name(name, masters)
+            cause = cause or verdicts.cause(digest(content), path, is_named(name, used))
         if cause:
             left_out[name] = cause
         else:
             files[name] = content
     verdicts.store()
-    return files, left_out
+    used += "".join(data.decode(errors="ignore") for n, data in files.items() if n.endswith(".py"))
+    tests = "\n".join(cell.solution for cell in cells if cell.role is Role.TEST)
+    for_tests = [
+        name
+        for name in files.keys() - public
+        if is_named(name, tests) and not _may_be_used(name, used)
+    ]
+    left_out |= dict.fromkeys(sorted(for_tests), "only hidden tests use it")
+    return Chosen(files, {name: files.pop(name) for name in sorted(for_tests)}, left_out)
+
+
+def is_named(file: str, text: str) -> bool:
+    """Whether code or prose mentions a file, or imports it."""
+    path = Path(file)
+    module = rf"(?m)^\s*(import|from)\s[^\n#]*\b{re.escape(path.stem)}\b"
+    is_imported = path.suffix == ".py" and re.search(module, text)
+    return bool(is_imported or re.search(rf"(?<![\w-]){re.escape(path.name)}(?!\w)", text))
+
+
+def _may_be_used(file: str, text: str) -> bool:
+    """Also through its folder, or by a name that is put together."""
+    parts = {*Path(file).parent.parts, Path(file).stem, "glob", "listdir", "iterdir", "scandir"}
+    return any(re.search(rf"(?<![\w-]){re.escape(part)}(?!\w)", text) for part in parts)
 
 
 def data_folders(
@@ -54,7 +89,7 @@ def data_folders(
         for path in sorted(filter(Path.is_file, folder.rglob("*"))):
             name, status = path.relative_to(folder.parent).as_posix(), path.stat()
             keys.append(digest(name, status.st_size, status.st_mtime_ns))
-            if name not in public and (cause := verdicts.cause(keys[-1], path)):
+            if name not in public and (cause := verdicts.cause(keys[-1], path, True)):
                 leaks.append(f"Students' code could read {name}, and {cause}")
         folders[str(folder)] = digest(keys)
     verdicts.store()
@@ -72,23 +107,33 @@ def walk(course: Course, folder: Path, prefix: str = "") -> Iterator[tuple[str, 
         elif path.is_dir() and not path.is_symlink():
             yield from walk(course, path, f"{name}/")
         else:
-            yield name, path, "" if path.is_file() else "it is not a regular file"
+            yield (
+                name,
+                path,
+                "" if path.is_file() else "it is a link to a folder, or no regular file",
+            )
 
 
-def withheld(lab: Lab) -> str:
-    """For a lab that fails, the files that it names and that students would not get."""
-    code = "\n".join(cell.solution for master in lab.notebooks for cell in master.cells)
-    needed = [
-        f"\n{name} is kept from students and from grading, as {why}."
+def withheld(lab: Lab, errors: Iterable[str]) -> list[str]:
+    """The files for want of which these errors of the solution arose, each with why it is kept."""
+    text = "\n".join(errors)
+    return [
+        f"{name} is kept from students and from grading, as {why}. {how_to_allow(lab.name)}"
         for name, why in lab.left_out.items()
-        if why.startswith(_BY_CONTENT) and Path(name).name.partition(".")[0] in code
+        if re.search(rf"""['"/]{re.escape(name.removesuffix(".py"))}['"/]""", text)
     ]
-    return "".join(needed) + f" {how_to_allow(lab.name)}" * bool(needed)
 
 
-def cause_by_content(secrets: Sequence[Secret], content: bytes) -> str:
+def cause_by_content(secrets: Sequence[Secret], content: bytes, is_used: bool = False) -> str:
+    """`is_used` says that the lab itself calls for the file."""
+
+    def may_share(secret: Secret) -> bool:
+        is_much_longer = len(content) > _MOSTLY * sum(map(len, secret.pieces))
+        is_code = secret.role is Role.ANSWER
+        return not secret.name.startswith(MARKED) and (is_used or (is_code and is_much_longer))
+
     try:
-        secret = leak(secrets, [content])
+        secret = leak(secrets, [content], may_share=may_share)
     except texts.TooLarge:
         return f"it unpacks to over {texts.MOST_MB} MB, or too deeply to be searched"
     return secret and f"it holds {secret}"
@@ -121,13 +166,13 @@ class _Verdicts:
     def _before(self) -> dict[str, str]:
         return read_cache(self._course.root / STATE / self._name, self._stamp) or {}
 
-    def cause(self, key: str, path: Path) -> str:
-        """`key` changes whenever the file does."""
-        known = self._before.get(key)
-        self._now[key] = (
-            cause_by_content(self._secrets, path.read_bytes()) if known is None else known
-        )
-        return self._now[key]
+    def cause(self, content: str, path: Path, is_used: bool) -> str:
+        """`content` is a digest that changes whenever the file does."""
+        key = f"{content} {is_used}"
+        if (cause := self._before.get(key)) is None:
+            cause = cause_by_content(self._secrets, path.read_bytes(), is_used)
+        self._now[key] = cause
+        return cause
 
     def store(self) -> None:
         if self._now and self._now != self._before:

@@ -15,9 +15,8 @@ _TRAITS = {
     "ClearMarkScheme": "mark_scheme",
 }
 _SYNONYMS = ("start", "stop")
-_SHAPE = re.compile(
-    r"(?P<fence>[#=*<!/%-][\s#=*<!/%-]*+)?(?P<words>\w[\w\s-]*+)(\(.*\))?[\s#=*>:]*"
-)
+_SECRET = ("hidden", "secret", "private", "rubric", "marking")
+_SHAPE = re.compile(r"(?P<fence>[#=*<>!/%-][\s#=*<>!/%-]*+)?(?P<words>\w+(?:(?:\s+|-)\w+){0,12})")
 
 
 class Markers(NamedTuple):
@@ -52,20 +51,29 @@ def faults(source: str, markers: Sequence[Markers]) -> Iterator[str]:
 
 
 def _is_near(line: str, marker: str) -> bool:
-    """Whether the line is the marker in another case or order, or with a slip of the keys."""
+    """Whether the line is the marker in another case, order or word, or with a slip of the keys."""
     verb, *nouns = _words(marker) or [""]
-    shape = _SHAPE.fullmatch(line.strip()) if len(line) < 200 else None
-    if not shape or not (shape["fence"] or shape["words"].isupper()):
-        return False  # A sentence, or code.
-    words, noun = _words(shape["words"]), "".join(nouns)
-    if not nouns or not 0 < len(words) <= len(nouns) + 2:
+    shape = _SHAPE.match(line.strip()) if nouns else None
+    # Neither a sentence nor code.
+    if not shape or not (shape["fence"] or (shape[0] == line.strip() and shape[0].isupper())):
         return False
+    words, noun = _words(shape["words"]), "".join(nouns)
     if "".join(words) == verb + noun:
         return True
-    return any(
-        (word in (verb, *_SYNONYMS) or (len(verb) > 3 and OSA.distance(word, verb) == 1))
-        and (fuzz.ratio(rest, noun) > 80 or rest == nouns[0])
-        for word, rest in ((words[0], "".join(words[1:])), (words[-1], "".join(words[:-1])))
+
+    def is_verb(word: str) -> bool:
+        return word in (verb, *_SYNONYMS) or (len(verb) > 3 and OSA.distance(word, verb) == 1)
+
+    def is_noun(others: list[str]) -> bool:
+        return fuzz.ratio("".join(others), noun) > 80 or others == nouns[:1]
+
+    if not words[1:]:
+        return False
+    if is_verb(words[0]) and shape["words"].split()[0].isupper():  # A label may follow.
+        starts = (words[1:end] for end in range(2, len(words) + 1))
+        return words[1] in _SECRET or any(map(is_noun, starts))
+    return (is_verb(words[0]) and is_noun(words[1:])) or (
+        is_verb(words[-1]) and is_noun(words[:-1])
     )
 
 

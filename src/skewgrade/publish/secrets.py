@@ -4,7 +4,7 @@ Lengths count the characters that `texts.flatten` keeps, about three in four of 
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import groupby
@@ -14,6 +14,7 @@ from skewgrade.model import Lab, Master, MasterCell, Role, Secret
 from skewgrade.publish import texts
 from skewgrade.publish.markers import Markers
 
+MARKED = "a region marked"
 _CHANCE = 15
 """Less than this may stand in any file by chance, as `return x + y` does."""
 _PASSAGE = 60
@@ -26,7 +27,7 @@ def take(masters: Sequence[Master], markers: Sequence[Markers]) -> tuple[Secret,
     """What `source/` has and the release must not. Markers count: they betray any version."""
     lesson = texts.flatten("\n".join(cell.source for each in masters for cell in each.cells))
     found = [
-        Secret(f"a region marked {pair.begin}", None, pieces, pieces)
+        Secret(f"{MARKED} {pair.begin}", None, pieces, pieces)
         for pair in markers
         if all(pieces := tuple(map(texts.flatten, pair)))
     ]
@@ -69,17 +70,27 @@ def _is_telling(line: str, piece: bytes, cell: MasterCell, is_code: bool) -> boo
         return False
     if not is_code:
         return len(piece) >= _CHANCE
-    # A test's bare strings are hints, or values from the data.
-    if cell.role is Role.TEST and not re.match(r"assert\b|[^\"']*[=(]", line):
+    # Bare strings are hints, or names and values from the data.
+    if line.startswith(("'", '"')) or (
+        cell.role is Role.TEST and not re.match(r"assert\b|[^\"']*[=(]", line)
+    ):
         return False
     return len(piece) > 4 and not re.match(r"import |from \S+ import ", line)
 
 
-def leak(secrets: Sequence[Secret], parts: Iterable[bytes], known: Iterable[bytes] = ()) -> str:
+def leak(
+    secrets: Sequence[Secret],
+    parts: Iterable[bytes],
+    known: Iterable[bytes] = (),
+    may_share: Callable[[Secret], bool] = lambda secret: False,
+) -> str:
     """The secret that these bytes give away, or nothing.
 
     `known` is what their reader already has, such as their own right answer. It is read only as
-    far as is needed. Raises `texts.TooLarge` for a part that cannot be read to its end.
+    far as is needed. With a secret that they `may_share` a line with, as a helper may with a
+    one-line solution, it takes a whole passage.
+
+    Raises `texts.TooLarge` for a part that cannot be read to its end.
     """
     pieces = frozenset(piece for secret in secrets for piece in secret.telling)
 
@@ -87,7 +98,9 @@ def leak(secrets: Sequence[Secret], parts: Iterable[bytes], known: Iterable[byte
         return (_remembered if len(content) < 100_000 else _found)(pieces, content)
 
     found, excuses = set[bytes]().union(*map(found_in, parts)), iter(known)
-    while (name := _given_away(secrets, found)) and (excuse := next(excuses, None)) is not None:
+    while (name := _given_away(secrets, found, may_share)) and (
+        excuse := next(excuses, None)
+    ) is not None:
         with suppress(texts.TooLarge):
             found -= found_in(excuse)
     return name
@@ -101,15 +114,18 @@ _remembered = lru_cache(maxsize=512)(_found)
 """Most parts of a feedback page are the same for the whole class."""
 
 
-def _given_away(secrets: Sequence[Secret], found: Collection[bytes]) -> str:
+def _given_away(
+    secrets: Sequence[Secret], found: Collection[bytes], may_share: Callable[[Secret], bool]
+) -> str:
     leaked = {
-        secret.name: held
+        secret: held
         for secret in (secrets if found else ())
         for held in [sum(len(piece) for piece in secret.telling if piece in found)]
         if 3 * held > 2 * sum(map(len, secret.telling))
         or _longest_passage(secret.telling, found) >= _PASSAGE
     }
-    return max(leaked, key=leaked.__getitem__) if sum(leaked.values()) >= _CHANCE else ""
+    least = _PASSAGE if len(leaked) == 1 and may_share(*leaked) else _CHANCE
+    return max(leaked, key=leaked.__getitem__).name if sum(leaked.values()) >= least else ""
 
 
 def _longest_passage(pieces: Sequence[bytes], found: Collection[bytes]) -> int:
@@ -126,7 +142,8 @@ def shown_by(secrets: Sequence[Secret], cell: MasterCell) -> str:
         found = {piece for piece in secret.pieces if piece in text}
         is_whole = found.issuperset(secret.pieces)
         if is_whole or secret.role is None:
-            most = _SHOWN_WHOLE if is_whole else _SHOWN_IN_PART
+            is_one_line = secret.role is not None and len(secret.pieces) == 1
+            most = _SHOWN_WHOLE if is_whole and not is_one_line else _SHOWN_IN_PART
             if _longest_passage(secret.pieces, found) >= most:
                 return secret.name
     return ""

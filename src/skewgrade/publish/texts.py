@@ -54,6 +54,8 @@ def readings(content: bytes) -> Iterator[bytes]:
         is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = _EMBEDDED.sub("", data.decode("utf-16" if is_wide else "utf-8", "ignore"))
         text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), text)
+        if text.startswith("{\\rtf"):
+            text = re.sub(r"\\[a-z]+-?\d*", "", text)
         yield flatten(text)
         if (shown := html.unescape(re.sub(r"<[a-zA-Z/][^<>]*>", "", text))) != text:
             yield flatten(shown)

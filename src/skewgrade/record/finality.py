@@ -30,6 +30,8 @@ def decide(
     if hand_in and rows.whole_marks and not outdated:
         result = _marked_whole(result, rows.whole_marks, hand_in, penalties)
     faults = [outdated] if outdated else list(_impossible_marks(result))
+    if hand_in and result.student.id.casefold() in stamps.uncollected:
+        faults.insert(0, f"Newer work waits in the exchange: run `skewgrade collect {lab.name}`.")
     notes = list(result.notes)
     if hand_in and hand_in.undated and not outdated and not (result.timestamp and due):
         if result.status.has_score and penalties.can_cost:

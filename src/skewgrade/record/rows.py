@@ -37,11 +37,12 @@ class Saved:
     status: Status
     notes: list[str]
     doubted: bool
-    """Whether people's marks were kept though their answers may have changed."""
+    """Whether people's marks were kept though their answers or the points may have changed."""
     stamp: str
     lab_digest: str
     timestamp: datetime | None
     marks: dict[Place, Mark]
+    points: dict[Place, float]
 
 
 @dataclass
@@ -162,4 +163,5 @@ def _saved(*values: Any) -> Saved:
         lab_digest,
         to_time(timestamp),
         {(row[0], row[1]): Mark(row[3], *map(tuple, row[4:])) for row in marks},
+        {(row[0], row[1]): row[2] for row in marks},
     )

@@ -1,6 +1,7 @@
 """Writing one student's automatic marks, inside the caller's transaction."""
 
 import json
+import math
 import sqlite3
 
 from skewgrade.model import Graded, GradedWork, Lab, MasterCell, Role, Status
@@ -42,6 +43,12 @@ class Saver:
         )
         doubted = (trusted and rows.timestamp != graded.timestamp) or bool(
             rows.saved and rows.saved.doubted and rows.flagged
+        )
+        # Full marks must not become part marks because the question has gained points.
+        then = rows.saved.points if rows.saved else {}
+        doubted |= any(
+            column == MARK and self.cells[place].points > then.get(place, math.inf)
+            for place, column in by_hand
         )
         self.sql.execute("INSERT OR IGNORE INTO student (id) VALUES (?)", (graded.student,))
         self._set_aside(graded.student, aside)

@@ -1,7 +1,9 @@
 """A stamp says what a student's automatic marks were made from, by content and not by time."""
 
+from functools import cached_property
 from typing import NamedTuple
 
+from skewgrade.collect.ledger import Ledger
 from skewgrade.course import Course
 from skewgrade.files import digest
 from skewgrade.intake.folder import RECEIPTS, UNDATED, load
@@ -36,6 +38,11 @@ class Stamps:
         own = {name: data for name, data in contents.files.items() if name not in RECEIPTS}
         work = digest(own, contents.left_out) if with_work else ""
         return HandIn(contents.fingerprint, work, shorten(undated.strip(), 200))
+
+    @cached_property
+    def uncollected(self) -> set[str]:
+        """In lower case, the students who have newer work in the exchange."""
+        return Ledger(self._course, self._lab.name).waiting()
 
     def of(self, hand_in: HandIn, software: str) -> str:
         """The stamp of the marks that this software gives for this work."""

@@ -23,7 +23,7 @@ def result(lab: Lab, student: Student, rows: Rows, due: datetime | None) -> Resu
     elif status is not Status.REVIEW and rows.flagged:
         status = Status.REVIEW
         notes.append(
-            "People's marks were given before this was handed in: check that they still fit."
+            "People's marks were given for earlier work or fewer points: check that they still fit."
             if saved and saved.doubted
             else "Flagged in formgrader."
         )

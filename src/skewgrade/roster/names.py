@@ -5,10 +5,12 @@ import unicodedata
 
 from skewgrade.model import Student
 
+_ACCENT = re.compile("[\u0300-\u036f]")
+
 
 def letters(name: str) -> str:
     """Without case, spaces, signs or accents. The vowel marks of Hindi or Thai are letters."""
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name).casefold())
+    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", name).casefold())
     return "".join(letter for letter in plain if unicodedata.category(letter)[0] in "LMN")
 
 
@@ -18,10 +20,25 @@ def spellings(student: Student) -> set[str]:
 
 
 def may_be(name: str, student: Student) -> bool:
-    """Whether nothing speaks against it: they share a part, or one of the two is not known."""
+    """Whether nothing speaks against it: they share a part, or cannot be compared."""
     theirs, whole = _words(student), letters(name)
-    long_enough = {word for word in theirs if word[1:] or not word.isascii()} or theirs
-    return not (theirs and whole) or any(word in whole for word in long_enough)
+    if not (theirs and whole) or whole.isascii() not in {word.isascii() for word in theirs}:
+        return True
+    # With the spaces gone, a short part such as Li is inside many another name.
+    return any(
+        word in whole if word[3:] else whole.startswith(word) or whole.endswith(word)
+        for word in theirs
+        if word[1:] or not word.isascii() or len(theirs) == 1
+    )
+
+
+def has_other_accents(name: str, student: Student) -> bool:
+    """A system may drop a name's accents, but does not change them: Hưng is not Hùng."""
+    ours, theirs = (
+        sorted(_ACCENT.findall(unicodedata.normalize("NFD", text)))
+        for text in (name, student.first_name + student.last_name)
+    )
+    return bool(ours and theirs) and ours != theirs
 
 
 def is_longer_or_shorter(name: str, student: Student) -> bool:

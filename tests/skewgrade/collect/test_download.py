@@ -131,6 +131,32 @@ def test_a_name_with_combining_marks_is_collected(course, tmp_path, first, last,
     assert tree(course.root / "submitted") == {"s05/small/small.ipynb": "a"}
 
 
+def test_a_folder_or_file_may_only_happen_to_have_a_students_id(collect):
+    files, _ = collect({f"s04/{MOODLE}/a": "1", "s04/Same Name_12_assignsubmission_file/a": "2"})
+    assert files == {"s01/small/a": "1", "s02/small/a": "2"}
+    files, remarks = collect({"s03/a": "3", "stranger/s04.ipynb": "4"})
+    assert "s04/small/s04.ipynb" not in files and "stranger/s04.ipynb is unmatched" in remarks
+
+
+@pytest.mark.parametrize(
+    ("name", "is_theirs"),
+    [
+        ("williamsbrian_21_5_a", False),
+        ("李安_21_5_a", True),
+        ("Lê Hưng_7_assignsubmission_file/a", False),
+    ],
+)
+def test_names_that_only_look_alike(course, tmp_path, name, is_theirs):
+    (tmp_path / "a.zip").write_bytes(zipped({name: "a", "s01.ipynb": ""}))
+    students = [
+        Student("s05", "An", "Li", lms_user_id="21"),
+        Student("s06", "Hùng", "Lê"),
+        *STUDENTS,
+    ]
+    report = download.collect(course, "small", tmp_path / "a.zip", students)
+    assert len(report.new) == 1 + is_theirs
+
+
 def test_an_unpacked_folder_named_by_ids(course, tmp_path):
     (tmp_path / "in/S01").mkdir(parents=True)
     (tmp_path / "in/S01/small.ipynb").write_text("a")

@@ -163,6 +163,20 @@ def test_nbgraders_own_commands_bring_work_in_and_feedback_back(exchange, tmp_pa
     assert "<b>6</b> / 7" in page.read_text() and "Not marked yet" not in page.read_text()
 
 
+def test_a_mark_is_held_back_while_newer_work_waits_in_the_exchange(exchange):
+    def held():
+        return {result.student.id: "waits" in result.held for result in grade(root).results}
+
+    root = exchange.course.root
+    for student in ("s01", "s02"):
+        exchange.hand_in(student, "first")
+    exchange.collect()
+    exchange.hand_in("S01", "second", "2020-01-02 12:00:00 UTC")
+    assert held() == {"s01": True, "s02": False}
+    exchange.collect(update=False)
+    assert held() == {"s01": False, "s02": False}
+
+
 def test_a_blank_hand_in_does_not_bury_a_worked_one_that_was_never_collected(exchange):
     lab = master.load(exchange.course, "small")
     for day, answers in enumerate((ANSWERS, {}), start=1):

@@ -7,7 +7,17 @@ import pytest
 
 from classroom import RIGHT, by_student, cell, feedback, filled, grade, hand_in, release
 from gradebooks import by_hand, command, scores
-from notebooks import answer, given, hidden, make_course, small_lab, text, write_notebook, written
+from notebooks import (
+    answer,
+    given,
+    hidden,
+    make_course,
+    run,
+    small_lab,
+    text,
+    write_notebook,
+    written,
+)
 from skewgrade.course import Course
 
 CHECK = "from skewgrade import check, reference\n"
@@ -131,6 +141,31 @@ def test_a_notebook_that_the_release_lacked_is_no_final_0_and_a_deleted_exercise
     assert scores(result) == {"test-recall": 2, "test-rates": 0, "why": 0, "t": None}
 
 
+@pytest.mark.parametrize(("by", "status"), [("skewgrade", "repaired"), ("nbgrader", "review")])
+def test_a_student_cannot_be_excused_by_deleting_an_exercise(tmp_path, by, status):
+    root = make_course(tmp_path, plain=True)
+    build(root) if by == "skewgrade" else run(
+        root, by, "generate_assignment", "small", activated=True
+    )
+    work = {**filled(release(root)), "metadata": {}}
+    work["cells"] = [each for each in work["cells"] if "rates" not in each["id"]]
+    hand_in(root, "s1", work)
+    grade(root)
+    assert "Gave 0 students" in command(Course.open(root), "marks", "excuse", "small").stdout
+    assert standing(root) == {"s1": (status, 2)}
+
+
+def test_a_persons_mark_is_looked_at_again_when_its_question_gains_points(tmp_path):
+    root = make_course(tmp_path)
+    hand_in(root, "s1", filled(release(root), {**RIGHT, "why": "Rarity."}))
+    grade(root)
+    by_hand(Course.open(root), "s1", "why", manual_score=2)
+    make_course(root, [*small_lab()[:-1], written("why", "A", "B", points=10)])
+    assert standing(root) == {"s1": ("review", 7)}
+    command(Course.open(root), "marks", "accept", "small", "s1")
+    assert standing(root) == {"s1": ("graded", 7)}
+
+
 def lab_with(setup="total = 12", ask="Halve it.", solution="total / 2", expected="total / 2"):
     test = hidden("test-half", f"{CHECK}check(half, {expected})")
     return [given("setup", setup), text("ask", ask), answer("half", f"half = {solution}"), test]
@@ -143,6 +178,14 @@ CHANGES = {
     "a given name": (lab_with("n = 14", "Halve it.", "n / 2", "7"), ("review", 0), ("review", 0)),
     "the question": (
         lab_with(ask="Third it.", solution="4", expected="4"),
+        ("review", 0),
+        ("review", 0),
+    ),
+    "a harder question": (
+        [
+            *lab_with(ask="Halve it, less 1.")[:3],
+            hidden("test-half", "assert half == total / 2 and type(half) is float"),
+        ],
         ("review", 0),
         ("review", 0),
     ),

@@ -25,6 +25,8 @@ TESTS = {
     "'passed' if f(5) == 5 else 'failed'": (1, ASKED, ASKED),
     UNITTEST: (1, ASKED, ASKED),
     "import sys\nif f(5) != 5: print('No.', file=sys.stderr)": (1, ASKED, ASKED),
+    "assert f(0) < 9\nf(1) == 1, f(5) == 5": (1, ASKED, ASKED),
+    "import pandas as pd\nassert f(0) < 9\npd.Series([f(5)]) == 5": (1, ASKED, ASKED),
     "assert f(1) == 1\n[f(5)]": (1, 1, 0),
     "assert f(1) == 1\nf(5) / 10;": (1, 1, 0),
 }

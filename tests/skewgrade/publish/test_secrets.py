@@ -81,6 +81,7 @@ COPIES = {
     "notes.docx": lambda nb: zipped("<w:t>The majority cl</w:t><w:t>ass swamps it.</w:t>"),
     "data.csv.gz": lambda nb: gzip.compress(nbformat.writes(nb).encode()),
     "all.tar.xz": lambda nb: tarred(zipped(nbformat.writes(nb))),
+    "answers.rtf": lambda nb: r"{\rtf1 The \b majority\b0  class swamps it.}",
     "key.txt": lambda nb: "recall=TP/(TP+FN)",
     "marking": lambda nb: "# One point for naming\n# the **base rate**.",
     "older.py": lambda nb: "### BEGIN SOLUTION\nrecall = 0.62\n### END SOLUTION",
@@ -224,7 +225,16 @@ def test_a_notebook_that_would_show_a_secret_is_neither_built_nor_graded(tmp_pat
                 ),
                 *("### HIDDEN TESTS BEGIN", "=== BEGIN MARKING SCHEME ===", "### BEGIN HIDDEN"),
                 *("=== BEGIN MARKSCHEME ===", "<!-- Begin mark scheme -->", "# END OF SOLUTION"),
-                *("### BEGIN SOLUTON (2 points)", "### BEGIN\N{NO-BREAK SPACE}SOLUTION"),
+                *(
+                    "### BEGIN HIDDEN TEST: edge cases",
+                    "### BEGIN HIDDEN TEST of recall",
+                    "### Begin hidden tests.",
+                    "### BEGIN SECRET TESTS",
+                    "=== BEGIN RUBRIC ===",
+                    "> === Begin Mark Scheme === <br>",
+                    "### BEGIN SOLUTON (2 points)",
+                    "### BEGIN\N{NO-BREAK SPACE}SOLUTION",
+                ),
             )
         ),
         *(
@@ -233,7 +243,13 @@ def test_a_notebook_that_would_show_a_secret_is_neither_built_nor_graded(tmp_pat
                 *("## Solution", "# Find solution", "## Mark scheme", "# hidden tests follow"),
                 *("### START CODE HERE ###", "start = solution", "end(solution)", "# and solution"),
                 *("Begin your solution below.", "# There are hidden tests", "start_solution = 0"),
-                *("    start, solution,", "    start_solution", "START_SOLUTION = 0"),
+                *(
+                    "    start, solution,",
+                    "    start_solution",
+                    "START_SOLUTION = 0",
+                    "# start solution of the equation",
+                    "# start secret santa",
+                ),
             )
         ),
     ],
@@ -266,8 +282,48 @@ def test_what_the_lesson_rightly_shows_raises_no_alarm(tmp_path):
     assert lab.notebooks[0].cells[4].source == "Tidy your code."
 
 
+def test_files_that_share_a_line_with_a_short_answer_are_released(tmp_path):
+    load_line = 'frame = pd.read_csv("penguins.csv")'
+    columns = ["bill_length_in_mm", "bill_depth_in_mm", "flipper_length_in_mm", "body_mass_in_g"]
+    cells = [
+        given("setup", "from helpers import show"),
+        answer("load", load_line),
+        answer("features", f"features = {json.dumps(columns, indent=4)}"),
+        written("which", "Gentoo penguin (Pygoscelis papua)", "A"),
+    ]
+    files = {
+        "helpers.py": f"def show():\n    {load_line}",
+        "README.md": f"{'This lab is about penguins. ' * 5}Load them with `{load_line}`.",
+        "penguins.csv": f"{','.join(columns)}\nGentoo penguin (Pygoscelis papua)",
+    }
+    put(root := make_course(tmp_path, cells), files)
+    assert load(root).files.keys() == files.keys()
+
+
+def test_a_lab_whose_given_cell_needs_a_file_that_is_left_out_is_not_released(tmp_path):
+    root = make_course(tmp_path, [given("show", "import helpers"), *small_lab()])
+    put(root, {"helpers.py": "### BEGIN SOLUTION\nx = 1\n### END SOLUTION"})
+    with pytest.raises(SkewgradeError, match=r"helpers\.py is kept from students"):
+        command(Course.open(root), "build")
+
+
+def test_a_file_that_only_hidden_tests_use_is_there_only_for_them(tmp_path):
+    cells = [
+        answer("x", "x = 71"),
+        hidden("checked", "from skewgrade import check\ncheck(x, int(open('labels.txt').read()))"),
+        hidden("asserted", "from cases import n\nassert x == n"),
+    ]
+    put(root := make_course(tmp_path, cells), {"labels.txt": "71", "cases.py": "n = 71  # zebra"})
+    assert command(Course.open(root), "build").stdout.count("as only hidden tests use it") == 2
+    assert [path.name for path in (root / "release/small").iterdir()] == ["small.ipynb"]
+    for student, code in {"right": "x = 71", "looks": "x = 0\n!cat labels.txt cases.py"}.items():
+        hand_in(root, student, filled(release(root), {"x": code}))
+    assert [result.score for result in grade(root).results] == [0, 2]
+    assert "zebra" not in feedback(root, "looks") and "No such file" in feedback(root, "looks")
+
+
 def test_an_author_can_make_a_file_or_a_cell_public(tmp_path):
-    code = "spread = max(values) - min(values)"
+    code = "spread = max(value for value in values) - min(value for value in values if value)"
     cells = [
         given("setup", "from tools import values"),
         answer("spread", code),

@@ -16,10 +16,10 @@ WORK = {**RIGHT, "why": "Most are negative."}
 POLICY = "c.LatePolicy.percent_per_day = 10"
 
 
-def upload(course, answers=WORK, late=""):
+def upload(course, answers=WORK, late="", file_id=900):
     work = json.dumps(filled(release(course.root), answers))
     with zipfile.ZipFile(course.root / "canvas.zip", "w") as archive:
-        archive.writestr(f"onefirst{late}_11_900_small.ipynb", work)
+        archive.writestr(f"onefirst{late}_11_{file_id}_small.ipynb", work)
     return command(course, "collect", "small", "canvas.zip").stdout
 
 
@@ -162,6 +162,18 @@ def test_a_later_upload_does_not_wipe_out_a_penalty(course, late):
     assert list(course.state.glob("earlier/small/s01/*/timestamp.txt"))
 
 
+def test_work_that_canvas_no_longer_calls_late_is_not(course):
+    for late in ("_LATE", ""):
+        upload(course, late=late)
+    assert for_canvas(course) == ["7"]
+
+
+def test_an_older_download_does_not_replace_newer_work(course):
+    assert "is older than" in upload(course, {**WORK, "recall": "recall = 0"}, file_id=500)
+    grade(course.root)
+    assert for_canvas(course) == ["7"]
+
+
 def test_without_a_policy_late_work_gets_a_note(course):
     make_course(course.root)
     upload(course, late="_LATE")
@@ -171,7 +183,9 @@ def test_without_a_policy_late_work_gets_a_note(course):
 
 @pytest.mark.parametrize("by_collect", [True, False])
 def test_a_blank_notebook_after_a_worked_one_names_the_earlier_work(course, by_collect):
-    upload(course, {}) if by_collect else hand_in(course.root, "s01", release(course.root))
+    upload(course, {"recall": "# To do.\npass"}) if by_collect else hand_in(
+        course.root, "s01", release(course.root)
+    )
     for _ in range(2):
         (result,) = grade(course.root, force=True).results
         assert (result.status, for_canvas(course)) == ("review", [])
