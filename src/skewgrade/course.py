@@ -95,6 +95,10 @@ class Course:
         """The files and cells that students are meant to have, though they repeat a secret."""
         return set(self._listed(lab, "public"))
 
+    def students_files(self, lab: str) -> tuple[str, ...]:
+        """The lab's files that students are meant to edit, as nbgrader's setting names them."""
+        return tuple(self.config.Autograde.get("exclude_overwriting", {}).get(lab, ()))
+
     def data_folders(self, lab: str) -> list[Path]:
         """The folders outside the lab that its code may read."""
         root, *private = (path.resolve() for path in self.private_folders())

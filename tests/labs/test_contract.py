@@ -159,7 +159,7 @@ def figures(text):
 
 def test_the_search_for_leaks_finds_each_kind_when_it_is_planted(lab, built, graded):
     page = as_a_student_reads(feedback(built, "s03", lab.name))
-    value = next(value for value in references(lab, built) if figures(value))
+    value = min(value for value in references(lab, built) if value in figures(value))
     assert leaked(lab, built, f"{page} {value}") == {value}
     for role in (Role.ANSWER, Role.TEST, Role.WRITTEN):
         cell = max(cells(lab, role), key=lambda cell: len(cell.solution) - len(cell.source))

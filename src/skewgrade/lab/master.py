@@ -53,7 +53,7 @@ def load(course: Course, name: str, settings: Settings | None = None) -> Lab:
         secrets=hidden,
         leaks=(*lesson.leaks(notebooks, hidden, fences, course.public(name)), *exposed),
         data_folders=folders,
-        students_files=tuple(course.config.Autograde.get("exclude_overwriting", {}).get(name, ())),
+        students_files=course.students_files(name),
         **chosen._asdict(),
     )
 

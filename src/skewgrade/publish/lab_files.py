@@ -54,7 +54,7 @@ def choose(
     tests = "\n".join(cell.solution for cell in cells if cell.role is Role.TEST)
     for_tests = [
         name
-        for name in files.keys() - public
+        for name in files.keys() - public - set(course.students_files(lab))
         if is_named(name, tests) and not _may_be_used(name, used)
     ]
     left_out |= dict.fromkeys(sorted(for_tests), "only hidden tests use it")

@@ -26,7 +26,7 @@ def may_be(name: str, student: Student) -> bool:
         return True
     # With the spaces gone, a short part such as Li is inside many another name.
     return any(
-        word in whole if word[3:] else whole.startswith(word) or whole.endswith(word)
+        word in whole if word[3:] else whole.startswith(word)
         for word in theirs
         if word[1:] or not word.isascii() or len(theirs) == 1
     )

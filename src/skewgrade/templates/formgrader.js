@@ -51,9 +51,11 @@
         : "Not saved: the server did not take it. Keep a copy of what you typed, and reload.");
     }
   });
+  $(document).ajaxSend(function (event, reply, request) {
+    banner("refused-" + request.url.split("/").pop().replace(/\W/g, ""));
+  });
   $(document).ajaxSuccess(function (event, reply, request) {
     if (request.type === "PUT" && request.url.includes("/api/grade/")) {
-      banner("refused-" + request.url.split("/").pop());
       showPenalty();
     }
   });

@@ -70,7 +70,7 @@ def test_a_mark_is_taken_as_it_was_meant_or_refused_and_is_backed_up(course, vis
         *(("#why", t) for t in ("30", "-1", "100%", "1/2")),
         ("#why_extra_credit", "-1"),
     ]:
-        page.locator("#why").fill("1.5")
+        visit(submission(course, "typed"))
         enter(page, box, typed)
         expect(page.get_by_role("alert")).to_contain_text(f"Not saved for why: “{typed}”")
     assert mark(course, "typed") == 1.5
