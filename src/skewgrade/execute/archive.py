@@ -60,11 +60,12 @@ def _train() -> None:
     from weka.core.dataset import Instances
 
     import skewlab
-    from skewgrade.execute.replay import Replay
+    from skewgrade.execute.replay import Replay, state_of
 
     replay = Replay()
     data = skewlab.load_data()
     data.summary(data)
+    state_of(data)
     few = Instances.copy_instances(data, 1000, 400)
     for name in ("trees.J48", "rules.ZeroR", "functions.Logistic", "meta.FilteredClassifier"):
         kept: dict[str, str] = {}

@@ -38,7 +38,8 @@ class Tools:
 
     def __init__(self) -> None:
         self._named: dict[str, Any] = {}
-        self.keep({}, {})
+        self._modules: dict[str, ModuleType] = {}
+        self._contents: list[tuple[Any, Any, dict[str, Any]]] = []
 
     def keep(self, before: dict[str, Any], after: dict[str, Any]) -> None:
         """Call this after each of the lab's cells, with the notebook's names around it."""
@@ -47,6 +48,11 @@ class Tools:
                 self._named.pop(name, None)
                 if callable(value) or isinstance(value, ModuleType):
                     self._named[name] = value
+
+    def lend(self) -> None:
+        """Call this before each of the student's cells."""
+        if self._contents:
+            return
         self._modules = {name: sys.modules[name] for name in _JUDGES.split() if name in sys.modules}
         owners: list[Any] = [*self._modules.values()]
         for name, classes in _CLASSES.items():
@@ -60,6 +66,7 @@ class Tools:
             for name, value in before.items():
                 if name not in now or now[name] is not value:
                     setattr(owner, name, value)
+        self._modules, self._contents = {}, []
         sys.settrace(None)
         sys.setprofile(None)
 

@@ -84,8 +84,9 @@ class Session:
         return reply
 
     async def _students(self, position: int, step: Step, before: dict[str, Any]) -> Json:
+        self._tools.lend()
         labs = [name for name in step.protected or () if name in before]
-        watched = {name: before[name] for name in labs if step.undo_at is None}
+        watched = {name: before[name] for name in step.watched if name in before}
         prints = {name: objects.fingerprint(value) for name, value in watched.items()}
         self._names.update({name: objects.copy(before[name]) for name in step.lent if name in labs})
         reply = await self._cell(step)

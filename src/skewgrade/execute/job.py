@@ -35,6 +35,8 @@ class Step:
     """Whether `code` holds a hidden test, so that nothing it prints may be shown."""
     protected: tuple[str, ...] | None = None
     """For a student's cell, the lab's names that it has no call to rebind."""
+    watched: tuple[str, ...] = ()
+    """Those of them whose objects it has any way to reach, and so is seen to change or not."""
     undo_at: int | None = None
     """In a second reading, the step by which the names that it rebound are the lab's again."""
     undone_at_once: tuple[str, ...] = ()

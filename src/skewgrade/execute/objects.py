@@ -15,14 +15,17 @@ _DRAWING = ("matplotlib", "ipywidgets")
 
 def fingerprint(value: object) -> bytes:
     """The same for as long as the object's contents are. Empty if they cannot be read."""
-    hashed = hashlib.sha256()
+    hashed, weka = hashlib.sha256(), sys.modules.get("weka.core.classes")
 
     class Reader(pickle.Pickler):
-        def persistent_id(self, part: Any) -> object:
-            if _is_shared(part):
-                return id(part)
-            weka = sys.modules.get("weka.core.classes")
-            return state_of(part) if weka and isinstance(part, weka.JavaObject) else None
+        def reducer_override(self, part: Any) -> Any:
+            if weka and isinstance(part, weka.JavaObject):
+                return bytes, (state_of(part),)
+            # A class or a library's function goes by its name, as the stand-ins here must.
+            is_named = isinstance(part, type | BuiltinFunctionType) or (
+                isinstance(part, FunctionType) and part.__module__ != "__main__"
+            )
+            return (int, (id(part),)) if _is_shared(part) and not is_named else NotImplemented
 
     try:
         Reader(SimpleNamespace(write=hashed.update), pickle.HIGHEST_PROTOCOL).dump(value)

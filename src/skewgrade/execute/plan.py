@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from skewgrade.execute.job import Job, Kind, Outcome, Step
 from skewgrade.execute.names import bound
@@ -26,6 +27,17 @@ from skewgrade.publish.lab_files import is_named
 
 LIBRARIES, FILES = ":libraries", ":files"
 """Stand for a cell id in a run. No real id has a colon."""
+_TO_THE_NAMESPACE = {
+    "globals",
+    "locals",
+    "vars",
+    "eval",
+    "exec",
+    "get_ipython",
+    "__main__",
+    "_",
+    "Out",
+}
 _LEARNING = {Kind.ASSERT: Kind.LEARN}
 
 
@@ -58,6 +70,7 @@ class Plan:
         steps = [
             replace(
                 step,
+                watched=(),
                 undo_at=self.cell_ids.index(undoing.after) + 1,
                 undone_at_once=tuple(sorted(undoing.at_once)),
                 lent=tuple(sorted(undoing.lent)),
@@ -83,6 +96,8 @@ class Planner:
         self._lab, self._master, self._limits = lab, master, limits
         code = [cell for cell in master.cells if cell.cell_type == "code"]
         self._binds = {cell.id: _bound(cell.solution) for cell in code}
+        given = "\n".join(cell.source for cell in code if not cell.is_students)
+        self._functions = set(re.findall(r"(?<=def )\w+|(?<=class )\w+|\w+(?= *= *lambda)", given))
         self._asked = {name for cell in code if cell.is_students for name in self._binds[cell.id]}
         # Only names that students can see: the solution's own are nobody else's business.
         self._seen = {cell.id: words(cell.source, *cell.probes) for cell in code}
@@ -107,6 +122,13 @@ class Planner:
             if cell.cell_type == "code" and (cell.source.strip() or cell.master)
             if not (cell.master and cell.master.role is Role.GIVEN and _is_skipped(cell.master))
         }
+        mentioned: set[str] = set()  # So far: an earlier cell may have made an alias or a helper.
+        for cell_id, step in steps.items():
+            if step.protected is not None:
+                mentioned |= words(step.code)
+                steps[cell_id] = replace(
+                    step, watched=self._within_reach(mentioned, step.protected)
+                )
         lab = self._lab
         if self._master.name != lab.notebooks[-1].name:
             steps[FILES] = Step(Kind.FILES, "")
@@ -145,6 +167,11 @@ class Planner:
         steps.append(Step(Kind.LIBRARIES, ""))
         job = replace(plan.job, steps=tuple(steps), limits=limits, seed="references")
         return Plan(job, (*plan.cell_ids, LIBRARIES))
+
+    def _within_reach(self, mentioned: set[str], names: tuple[str, ...]) -> tuple[str, ...]:
+        """Looking into an object takes time, which is spared where no code could get at it."""
+        is_open = mentioned & (self._functions | _TO_THE_NAMESPACE)
+        return tuple(name for name in names if is_open or name in mentioned)
 
     def _step(self, cell: WorkCell, hidden: bool) -> Step:
         master = cell.master
@@ -219,4 +246,9 @@ def _bound(source: str) -> set[str]:
 
 
 def words(*sources: str) -> set[str]:
-    return set(re.findall(r"\w+", " ".join(sources)))
+    return set[str]().union(*map(_words, sources))
+
+
+@lru_cache(maxsize=1024)
+def _words(source: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", source))

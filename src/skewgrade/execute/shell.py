@@ -163,7 +163,7 @@ class Shell(InteractiveShell):
     async def run_as_kernel(self, code: str) -> ExecutionResult:
         """Run a cell inside the running event loop, and into the history."""
         try:
-            python = self.transform_cell(code)
+            python = self.transform_cell(code) if re.search("await|async", code) else ""
         except Exception:  # `run_cell` meets it again, and shows it.
             python = ""
         if python and self.should_run_async(code, transformed_cell=python):

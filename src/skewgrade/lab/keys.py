@@ -1,5 +1,7 @@
 """Running the solution to learn what each notebook's tests expect, and keeping that."""
 
+import ast
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,6 +10,7 @@ from skewgrade.execute import versions
 from skewgrade.execute.plan import LIBRARIES, Planner, beside, saved, solved
 from skewgrade.execute.pool import Pool
 from skewgrade.files import digest, read_cache, write_cache
+from skewgrade.intake import code
 from skewgrade.judge.marks import Key
 from skewgrade.lab import blame
 from skewgrade.model import CellRun, Lab, Master, Role, Run
@@ -24,10 +27,26 @@ def load(
     keys, files = {}, {**lab.files, **beside([*map(solved, lab.notebooks)], lab.files)}
     for master in lab.notebooks:
         plan = planners[master.name].recording(files)
-        run = plan.read(pool.run(plan.job, (), False))
+        run = plan.read(pool.run(plan.job, _imported(lab, master), False))
         keys[master.name], files = _key(lab, master, run), {**files, **saved(run)}
     write_cache(path, {name: vars(key) for name, key in keys.items()}, stamp)
     return keys
+
+
+def _imported(lab: Lab, master: Master) -> list[str]:
+    """What the given cells import. Loaded before the solution runs, it need not be loaded twice."""
+    given = (c.source for c in master.cells if c.role is Role.GIVEN and c.cell_type == "code")
+    names = []
+    for line in (
+        each.form for cell in given for each in code.statements(cell) or () if each.is_import
+    ):
+        match ast.parse(line).body[0]:
+            case ast.Import(aliases):
+                names += [alias.name for alias in aliases]
+            case ast.ImportFrom(str(module), aliases, 0):
+                names += [module, *(f"{module}.{alias.name}" for alias in aliases)]
+    not_libraries = {"skewgrade", *(re.split(r"[./]", name)[0] for name in lab.files)}
+    return [name for name in names if name.partition(".")[0] not in not_libraries]
 
 
 def _key(lab: Lab, master: Master, run: Run) -> Key:
