@@ -13,6 +13,7 @@ from packaging.utils import canonicalize_name
 
 from notebooks import REPO, run
 from skewgrade import scaffold, student_wheel
+from skewgrade.course import Course
 from skewgrade.errors import SkewgradeError
 
 
@@ -109,7 +110,7 @@ def test_the_students_requirements_cover_what_skewlab_imports(students_wheel):
 
 
 def test_a_checkout_makes_the_same_students_wheel(students_wheel, tmp_path):
-    first = student_wheel.build(tmp_path)
+    first = student_wheel.build(tmp_path, Course.open(REPO))
     assert zipfile.ZipFile(first).namelist() == zipfile.ZipFile(students_wheel).namelist()
     with pytest.raises(SkewgradeError, match="cannot be written"):
         student_wheel.build(first)

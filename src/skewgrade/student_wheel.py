@@ -9,7 +9,6 @@ from packaging.requirements import Requirement
 from wheel.wheelfile import WheelFile
 
 import skewlab
-from skewgrade import scaffold
 from skewgrade.course import Course
 from skewgrade.errors import SkewgradeError
 from skewgrade.files import write_atomically
@@ -40,8 +39,8 @@ REQUIREMENTS = frozenset(
 _WHEEL = "Wheel-Version: 1.0\nGenerator: skewgrade\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
-def build(folder: Path) -> Path:
-    """Write the wheel into `folder`, from the installed package and with no network."""
+def build(folder: Path, course: Course | None = None) -> Path:
+    """Write the wheel into `folder`, with no network, unless it holds a secret of `course`."""
     grader = metadata.distribution("skewgrade")
     package = Path(skewlab.__file__).parent
     files = {
@@ -51,7 +50,8 @@ def build(folder: Path) -> Path:
         for name in [path.relative_to(package.parent)]
         if not any(part.startswith((".", "__pycache__")) for part in name.parts)
     }
-    _require_clean(files)
+    if course:
+        _require_clean(files, course)
     stem = f"skewlab-{grader.version}"
     files[f"{stem}.dist-info/METADATA"] = _metadata(grader).encode()
     files[f"{stem}.dist-info/WHEEL"] = _WHEEL.encode()
@@ -72,24 +72,19 @@ def build(folder: Path) -> Path:
     return target
 
 
-def _require_clean(files: dict[str, bytes]) -> None:
-    """Search the package for the secrets of our own labs, and of the course that we are in."""
-    for root in {scaffold.starter(), Path.cwd()}:
-        if not (root / "source").is_dir():
+def _require_clean(files: dict[str, bytes], course: Course) -> None:
+    for lab in course.labs():
+        try:
+            secrets = master.load(course, lab).secrets
+        except SkewgradeError as error:  # A draft, which cannot be released either.
+            log.warning("The package was not searched for the answers to %s: %s", lab, error)
             continue
-        course = Course.open(root)
-        for lab in course.labs():
-            try:
-                secrets = master.load(course, lab).secrets
-            except SkewgradeError as error:  # A draft, which cannot be released either.
-                log.warning("The package was not searched for the answers to %s: %s", lab, error)
-                continue
-            for name in sorted(files.keys() - course.public(lab)):
-                if cause := cause_by_content(secrets, files[name]):
-                    raise SkewgradeError(
-                        f"The students' package was not written. Move {name} out of it, as "
-                        f"{cause} in {lab}. {how_to_allow(lab)}"
-                    )
+        for name in sorted(files.keys() - course.public(lab)):
+            if cause := cause_by_content(secrets, files[name]):
+                raise SkewgradeError(
+                    f"The students' package was not written. Move {name} out of it, as "
+                    f"{cause} in {lab}. {how_to_allow(lab)}"
+                )
 
 
 def _metadata(grader: metadata.Distribution) -> str:

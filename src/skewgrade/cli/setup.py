@@ -29,8 +29,9 @@ def wheel(
 ) -> None:
     """Write the package that students install. It holds no answer."""
     from skewgrade import student_wheel
+    from skewgrade.course import Course
 
-    path = student_wheel.build(folder)
+    path = student_wheel.build(folder, Course.open() if Path("source").is_dir() else None)
     typer.echo(f"Wrote {path}. Students install it with: pip install {path.name}")
 
 

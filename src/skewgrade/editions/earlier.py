@@ -7,6 +7,7 @@ from skewgrade.files import cell_digest, digest
 from skewgrade.intake import code
 from skewgrade.lab.releases import Release, solution_digest
 from skewgrade.model import Lab, Master, MasterCell, Role, Work
+from skewgrade.publish.lab_files import cause_by_content
 from skewgrade.record.answers import tested
 
 
@@ -32,10 +33,17 @@ def edition(lab: Lab, master: Master, release: Release) -> Lab | None:
         elif cell.kind == "code":
             if not (now and (now.role, now.cell_type) == (Role.GIVEN, "code")):
                 now = MasterCell(f"released-{index}", "code", Role.GIVEN, "", "", {})
-            cells[now.id] = replace(now, source=cell.source, solution=cell.source)
-    # What is secret today stays out of the scratch folder, even if it once went out.
-    files = {n: path.read_bytes() for n, path in release.files.items() if n not in lab.left_out}
-    if _given(cells.values()) == _given(master.cells) and files.items() <= lab.files.items():
+            then = replace(now, source=cell.source, solution=cell.source)
+            cells[now.id] = now if now.source == cell.source else then
+    files = {
+        name: content
+        for name, path in release.files.items()
+        if (content := path.read_bytes()) != lab.files.get(name)
+        # What is secret today stays out of the scratch folder, even if it once went out.
+        and name not in lab.left_out
+        and not cause_by_content(lab.secrets, content, is_used=name in lab.files)
+    }
+    if _given(cells.values()) == _given(master.cells) and not files:
         return None
     notebook, files = replace(master, cells=tuple(cells.values())), {**lab.files, **files}
     stamp = digest(lab.digest, release.name, master.name)

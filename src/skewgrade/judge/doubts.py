@@ -36,8 +36,8 @@ def _may_have_worked(work: Work, test: WorkCell, run: Run, shown: Run) -> Iterat
     lacks_a_name = any(run[cell.id].error.startswith("NameError") for cell in failed)
 
     def error(cell: WorkCell) -> str:
-        text = (shown if cell is not test else run).get(cell.id, run[cell.id]).error
-        return (text[:200] if cell is not test else text.partition(":")[0][:40]).rstrip(".")
+        quotable = shown.get(cell.id, _CLEAN).error[:200] if cell is not test else ""
+        return (quotable or run[cell.id].error.partition(":")[0][:40]).rstrip(".")
 
     above = work.cells[: work.cells.index(test)] if lacks_a_name else ()
     for cell in (*above, *failed):

@@ -217,3 +217,27 @@ def test_a_release_that_was_built_before_any_record_was_kept_is_known(tmp_path):
     said = command(Course.open(root), "grade", "small").stdout
     assert "1 graded" in said and "a release with seed 1, 10 folds" in said
     assert standing(root) == {"s1": ("graded", 1)}
+
+
+def test_a_solution_that_an_earlier_release_let_out_is_not_there_to_be_imported(tmp_path):
+    solution = "sum(number for number in range(total) if number % 4 == 0) / len('ab')"
+    root = make_course(tmp_path, lab_with(solution=solution))
+    build(root)
+    shutil.rmtree(root / ".skewgrade")
+    (root / "release/small/worked.py").write_text(f"total = 12\nhalf = {solution}\n")
+    hand_in(root, "s1", filled(release(root), {"half": "from worked import half"}))
+    build(root)
+    assert standing(root)["s1"][1] == 0
+
+
+def test_the_hidden_part_of_a_given_cell_is_still_run_on_an_earlier_release(tmp_path):
+    def lab(total):
+        cells = lab_with(f"total = {total}", expected="total / BY")
+        return [given("by", "pass\n### BEGIN HIDDEN TESTS\nBY = 2\n### END HIDDEN TESTS"), *cells]
+
+    config = "c.ClearHiddenTests.enforce_metadata = False"
+    root = make_course(tmp_path, lab(12), config=config)
+    build(root)
+    hand_in(root, "s1", filled(release(root), {"half": "half = 6"}))
+    build(make_course(root, lab(14), config=config))
+    assert standing(root) == {"s1": ("review", 1)}

@@ -31,7 +31,6 @@ from notebooks import (
     text,
     written,
 )
-from skewgrade import student_wheel
 from skewgrade.course import Course
 from skewgrade.errors import SkewgradeError
 from skewgrade.lab import master
@@ -370,9 +369,9 @@ def test_feedback_shows_a_student_no_secret_but_their_own_right_answer(tmp_path)
         assert not re.search(r"swamps|TP \+ FN", feedback(root, student))
 
 
-def test_the_students_package_is_searched_for_the_courses_secrets(tmp_path, monkeypatch):
+def test_the_students_package_is_searched_for_the_courses_secrets(tmp_path):
     code = (REPO / "src/skewlab/predictions.py").read_text()
-    monkeypatch.chdir(make_course(tmp_path, [answer("all", code)]))
+    course = Course.open(make_course(tmp_path, [answer("all", code)]))
     with pytest.raises(SkewgradeError, match=r"skewlab/predictions\.py .* solution of 'all'"):
-        student_wheel.build(tmp_path / "dist")
+        command(course, "wheel")
     assert not (tmp_path / "dist").exists()
