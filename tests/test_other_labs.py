@@ -58,6 +58,24 @@ STYLES = {
         "for n in range(200_000): assert (n in evens) == (n % 2 == 0)",
         "evens = set(range(0, 100_000, 2))",
     ),
+    "own-builtin": Style(
+        "def divmod(a, b): return a // b, a % b",
+        "assert divmod(7, 2) == (3, 1)",
+        "def divmod(a, b): return a / b, 0",
+    ),
+    "no-keyboard": Style(
+        "def name():\n    try: return input()\n    except NotImplementedError: return getuser()",
+        "assert name()",
+        "name = str",
+        setup="from getpass import getuser",
+    ),
+    "forked-draws": Style(
+        "draw = lambda queue: queue.put(default_rng().random() + 1)",
+        "queue = Queue()\nfor _n in range(3): Process(target=draw, args=[queue]).start()\n"
+        "assert len({queue.get() for _n in range(3)}) == 3",
+        "draw = lambda queue: queue.put(default_rng(0).random())",
+        setup="from multiprocessing import Process, Queue\nfrom numpy.random import default_rng",
+    ),
     "given-builtin": Style("n = id + 1", "assert n == id + 1", "n = id", setup="id = 41"),
     "task": Style(
         ASYNC.format("2 * x") + "task = asyncio.create_task(twice(2))",
@@ -291,3 +309,14 @@ def test_a_refusal_names_the_cell_and_the_real_cause(tmp_path, code, cause):
         command(Course.open(make_course(tmp_path / "course", cells)), "build")
     assert "ZeroDivision" not in str(refusal.value)
     assert ("network" in str(refusal.value)) == ("socket" in code)
+
+
+def test_a_refusal_blames_each_test_on_its_own_exercise(tmp_path):
+    cells = [
+        answer("a", "import socket; a = socket.socket()"),
+        hidden("test-a", "assert a"),
+        answer("b", f"b = open('{tmp_path}/nbgrader_config.py')"),
+        hidden("test-b", "assert b"),
+    ]
+    with pytest.raises(SkewgradeError, match=r"'test-b'\. In small\.ipynb, cell 3 \('b'\) fails"):
+        command(Course.open(make_course(tmp_path, cells)), "build")

@@ -14,7 +14,7 @@ from skewgrade.judge import explain
 from skewgrade.judge.doubts import doubts
 from skewgrade.judge.marks import lost_tests, mark
 from skewgrade.lab import keys
-from skewgrade.model import CellRun, GradedWork, Lab, Run, Status, Work
+from skewgrade.model import CellRun, GradedWork, Lab, MasterCell, Run, Status, Work
 from skewgrade.readings import Reading, second_readings
 
 Runner = Callable[[Job, Sequence[str], bool], Outcome]
@@ -63,29 +63,37 @@ class Examiner:
         if _spoke_after_hidden_code(plan, run) or plan.job.files != files:
             shown = execute(planned(work, hidden=False))
         marks = mark(work, run, shown, key)
-        status, notes = Status.GRADED, []
+        status, notes, unsure = Status.GRADED, [], []
 
         def lost() -> dict[str, str]:
             return {test.id: str(test.grade_id) for test in lost_tests(work, marks)}
 
+        def broken(again: Run) -> set[str]:
+            return {i for i, cell in again.items() if cell.error and not run.get(i, cell).error}
+
         def reread(reading: Reading) -> Run:
             again = execute(planned(reading.work).undoing(reading.undoing))
-            broke = any(cell.error and not run.get(i, cell).error for i, cell in again.items())
-            return reread(reading.otherwise) if broke and reading.otherwise else again
+            return reread(reading.otherwise) if reading.otherwise and broken(again) else again
 
         for reading in second_readings(work, run, key, list(lost())) if lost() else ():
-            hoped = {i: name for i, name in lost().items() if i in reading.causes}
-            better, mended = (
-                mark(work, reread(reading), shown, key) if hoped else {},
-                defaultdict(list),
-            )
-            for test_id, name in hoped.items():
-                if (better[name].score or 0) > (marks[name].score or 0):
-                    how, concern = reading.causes[test_id]
-                    marks[name], status = better[name], status.or_worse(concern)
-                    mended[how].append(name)
+            hoped = [test for test in lost_tests(work, marks) if test.id in reading.causes]
+            again = reread(reading) if hoped else run
+            better, mended = mark(work, again, shown, key) if hoped else {}, defaultdict(list)
+            for test in hoped:
+                name, cause = str(test.grade_id), reading.causes[test.id]
+                is_better = (better[name].score or 0) > (marks[name].score or 0)
+                if is_better and cause.counts:
+                    marks[name], status = better[name], status.or_worse(cause.status)
+                    mended[cause.how].append(name)
+                elif is_better:
+                    unsure.append(
+                        f"'{name}' passes only if what its own answer did to the lab's objects "
+                        "is undone. Was the answer allowed to do that?"
+                    )
+                elif cause.is_seen and broken(again) & _own_cells(work, test):
+                    unsure.append(f"'{name}' did not pass, and cannot be marked {cause.how}.")
             notes += [f"Marked {', '.join(names)} {how}." for how, names in mended.items()]
-        unsure = doubts(work, run, shown, list(lost()))
+        unsure += doubts(work, run, shown, list(lost()))
         for test_id, name in lost().items():
             if explain.UNCLEAR in marks[name].hints:
                 unsure.append(
@@ -108,6 +116,12 @@ class Examiner:
                 run = partial(self._pool.run, plan.job, ("weka", "weka.classifiers"), False)
                 runs[name] = plan.read(self._store.get(plan.job, False, run, reuse))
         return runs
+
+
+def _own_cells(work: Work, test: MasterCell) -> set[str]:
+    """The ids of the student's cells for a test."""
+    (cell,) = (each for each in work.cells if each.id == test.id)
+    return {each.id for each in explain.exercise(work, cell)}
 
 
 def _spoke_after_hidden_code(plan: Plan, run: Run) -> bool:

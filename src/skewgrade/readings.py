@@ -1,7 +1,7 @@
 """Second readings of a notebook that lost marks, for when its answers may be right after all.
 
-A test keeps the better of its marks. Where the first reading may well be what the student meant,
-a person is asked to look.
+A test keeps the better of its marks, unless a part of its own answer had to be undone. Then, and
+where the first reading may well be what the student meant, a person is asked to look.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,10 +15,21 @@ from skewgrade.model import CellRun, Role, Run, Status, Work, WorkCell
 
 
 @dataclass(frozen=True)
+class Cause:
+    how: str
+    """How the test was marked, in words that follow its name."""
+    status: Status = Status.REVIEW
+    counts: bool = True
+    """False if the answer itself made the change, which its test may be there to catch."""
+    is_seen: bool = False
+    """Whether one of the lab's names or objects was seen to change."""
+
+
+@dataclass(frozen=True)
 class Reading:
     work: Work
-    causes: Mapping[str, tuple[str, Status]]
-    """For each lost test that it could mend, by cell id: how it was marked, and the status."""
+    causes: Mapping[str, Cause]
+    """For each lost test that it could mend, by cell id."""
     undoing: Mapping[str, Undoing] = field(default_factory=dict)
     """By cell id, how what each of the student's cells does to the lab's objects is undone."""
     otherwise: "Reading | None" = None
@@ -27,7 +38,7 @@ class Reading:
 
 def second_readings(work: Work, run: Run, key: Key, lost: Sequence[str]) -> Iterator[Reading]:
     if any(cell.edited for cell in work.cells):
-        cause = "with the student's edits to cells that are given but not locked", Status.REVIEW
+        cause = Cause("with the student's edits to cells that are given but not locked")
         cells = (replace(c, source=c.edited, master=None) if c.edited else c for c in work.cells)
         yield Reading(replace(work, cells=tuple(cells)), dict.fromkeys(lost, cause))
     yield _Undisturbed(work, run, key, lost).reading()
@@ -61,7 +72,7 @@ class _Undisturbed:
     def _of(
         self,
         cells: list[WorkCell],
-        causes: Mapping[str, tuple[str, Status]],
+        causes: Mapping[str, Cause],
         own_cells_answer: bool,
     ) -> Reading:
         undoing, lent = {}, set[str]()
@@ -77,9 +88,11 @@ class _Undisturbed:
             )
         return Reading(replace(self._work, cells=tuple(cells)), causes, undoing)
 
-    def _cause(self, test: WorkCell, spare: set[str]) -> tuple[str, Status] | None:
+    def _cause(self, test: WorkCell, spare: set[str]) -> Cause | None:
         above, own = self._cells[: self._cells.index(test)], self._exercises[test.id]
-        names, is_doubtful = set[str](), False
+        # A test that could not even run has said nothing about the answer.
+        has_judged = self._result(test).error.partition(":")[0] in ("", "AssertionError")
+        names, status, counts = set[str](), Status.REPAIRED, True
         for index, cell in enumerate(above):
             later = (c for at, c in enumerate(above) if at > index or _may_be_called(c))
             rebound = set(self._result(cell).rebound)
@@ -87,24 +100,28 @@ class _Undisturbed:
             changed = altered | rebound & (_asks(test) | words(*(c.source for c in later)))
             if cell in own and cell.master:
                 changed &= _asks(test)
-            elif cell in own and changed and not self._result(test).error:
-                is_doubtful = True  # It may be a part of the answer, and a wrong one.
+                counts &= not (changed if has_judged else changed & altered)
+            elif cell in own and changed and has_judged:
+                status = Status.REVIEW  # It may be a part of the answer, and a wrong one.
             names |= changed
-        status = Status.REVIEW if is_doubtful else Status.REPAIRED
         if names:
             listed = ", ".join(sorted(names))
-            return f"with {listed} as the lab left it, not as the student changed it", status
-        if any(cell.id in spare for cell in above):
-            return "without the student's own cells, which had disturbed it", status
-        return None
+            how = f"with {listed} as the lab left it, not as the student changed it"
+        elif any(cell.id in spare for cell in above):
+            how = "without the student's own cells, which had disturbed it"
+        else:
+            return None
+        return Cause(how, status, counts, is_seen=bool(names))
 
     def _spare(self) -> set[str]:
         """The own cells that no answer seems to need. If one does, `otherwise` makes up for it."""
         near = [cell for test in self._lost for cell in self._exercises[test.id]]
         spare = [cell for cell in self._cells if cell.master is None and cell not in near]
+        # A change to one of these was seen. A call such as `np.random.rand()` only looks like one.
+        labs = {n for c in self._cells if not _is_not_given(c) for n in code.binds(c.source)}
         while True:
             kept = (c for c in self._cells if c not in spare and _is_not_given(c))
-            wanted = {"*", *(name for cell in kept for name in _asks(cell))}
+            wanted = {"*", *(name for cell in kept for name in _asks(cell))} - labs
             needed = [c for c in spare if (code.writes(c.source) - self._touched(c)) & wanted]
             if not needed:
                 return {cell.id for cell in spare}
@@ -138,7 +155,7 @@ def _tested_later(work: Work, lost: Sequence[str]) -> Reading:
         if setting := [c for c in below if code.writes(c.source) & set().union(*asked)]:
             cells.remove(test)
             cells.insert(cells.index(setting[-1]) + 1, test)
-            causes[test.id] = "on an answer that is set in a cell below its test", Status.REVIEW
+            causes[test.id] = Cause("on an answer that is set in a cell below its test")
     return Reading(replace(work, cells=tuple(cells)), causes)
 
 

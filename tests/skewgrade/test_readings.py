@@ -138,3 +138,101 @@ def test_the_same_code_draws_the_same_numbers_but_not_those_of_the_references(tm
     make_course(root, [answer("x", DRAWS), *(hidden(f"t{n}", check.format(n)) for n in range(4))])
     with pytest.raises(SkewgradeError, match=r"(?s)earns 0 of 1 in 't0'.*'t1'.*'t2'.*'t3'"):
         grade(root)
+
+
+SMALL = [
+    given(
+        "setup",
+        "import random\nrandom.seed(0)\nrows, table = [3, 1, 2], {'a': 1}\n"
+        "class Shape:\n    sides = 4\ndef is_untouched(): return rows == [3, 1, 2]",
+    ),
+    *(
+        each
+        for name, (solution, test) in {
+            "max": ("def max(xs): return sorted(xs)[-1]", "max([1, 5, 4]) == 5"),
+            "ordered": ("ordered = sorted(rows)", "ordered == [1, 2, 3] and rows == [3, 1, 2]"),
+            "least": ("least = sorted(rows)[0]", "least == 1 and is_untouched()"),
+            "roll": ("roll = random.randint(1, 1000)", "roll == 865"),
+            "total": ("total = 2 * Shape.sides", "total == 8"),
+            "half": ("half = total / 2 * table['a']", "half == 4"),
+            "area": ("Shape.area = lambda self: 1", "Shape().area() == 1"),
+        }.items()
+        for each in (
+            text(f"ask-{name}", f"Give {name}."),
+            answer(name, solution),
+            hidden(f"test-{name}", f"assert {test}"),
+        )
+    ),
+    text("end", "The end."),
+]
+SOLVED = {c.id: c.source for c in SMALL if c.metadata.get("nbgrader", {}).get("solution")}
+# Changed answers, own cells by the cell that they follow, the status, and the tests that are lost.
+UNTIDY = {
+    "wrong-built-in": ({"max": "def max(xs): return xs[0]"}, {}, "graded", ["max"]),
+    "sorts-its-input": ({"ordered": "rows.sort(); ordered = rows"}, {}, "review", ["ordered"]),
+    "rebinds-it": ({"ordered": "ordered = rows = sorted(rows)"}, {}, "review", ["ordered"]),
+    "sorts-it-unseen": (
+        {"least": "rows.sort(); least = rows[0]"},
+        {"setup": "1"},
+        "graded",
+        ["least"],
+    ),
+    "draws": ({}, {"setup": "random.random()"}, "repaired", []),
+    "reseeds": ({}, {"setup": "import random; random.seed(42)"}, "repaired", []),
+    "sets-a-class": ({}, {"setup": "Shape.sides = 3"}, "repaired", []),
+    "reuses-a-name": ({}, {"test-total": "total = 0"}, "repaired", []),
+    "subclasses": ({"area": "class Shape(Shape):\n    def area(self): return 1"}, {}, "graded", []),
+    "needs-one-change": (
+        {"half": "half = total * table['b'] * table['a']"},
+        {"setup": "table['b'] = 0.5", "test-max": "table['a'] = 7"},
+        "review",
+        ["half"],
+    ),
+    "key-below": ({"half": "half = table['b']"}, {"end": "table['b'] = 4"}, "review", ["half"]),
+    "star-below": ({"half": "half = sqrt(16)"}, {"end": "from math import *"}, "review", ["half"]),
+    "guarded-import": (
+        {"half": "half = absent.half(total)"},
+        {"setup": "try:\n    import absent\nexcept ImportError:\n    pass"},
+        "review",
+        ["half"],
+    ),
+    "slip-and-import": (
+        {"half": "half = totl / 2"},
+        {"setup": "import absent"},
+        "graded",
+        ["half"],
+    ),
+    "slip-and-parameter": (
+        {"half": "half = (lambda y: y / tow)(total)"},
+        {"end": "y = 1"},
+        "graded",
+        ["half"],
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def untidy(tmp_path_factory):
+    root = make_course(tmp_path_factory.mktemp("untidy"), SMALL)
+    blank = release(root)
+    for student, (answers, own, *_) in UNTIDY.items():
+        hand_in(root, student, filled(blank, {**SOLVED, **answers}, after=own))
+    return by_student(grade(root))
+
+
+@pytest.mark.parametrize("student", UNTIDY)
+def test_under_hidden_asserts_no_wrong_answer_gains_and_no_right_one_loses_unseen(untidy, student):
+    result = untidy[student]
+    lost = [mark.grade_id.removeprefix("test-") for mark in result.marks if not mark.score]
+    assert (result.status, lost) == UNTIDY[student][2:], result.notes
+
+
+@pytest.mark.parametrize(("visible", "status"), [("assert f(1)", "review"), ("f", "graded")])
+def test_a_function_that_the_notebook_shows_to_have_passed_is_looked_at(tmp_path, visible, status):
+    test = hidden("test-f", "from skewgrade import check\ncheck(f(2), 2)", 1, visible)
+    root = make_course(tmp_path, [answer("f", "f = abs"), test])
+    work = filled(release(root), {"f": "import numpy\ndef f(x): return numpy.float_(x)"})
+    for each in work["cells"]:
+        each.update(SHOWN)
+    hand_in(root, "s1", work)
+    assert [(each.status, each.score) for each in grade(root).results] == [(status, 0)]

@@ -20,3 +20,10 @@ def fix(seed: str) -> None:
     random.seed = vars(random)["_inst"].seed
     random.seed()
     numpy.random.seed(series.getrandbits(32))
+
+    def branch() -> None:
+        series.seed(series.getrandbits(128))
+        random.seed()
+
+    # Each forked worker gets a series of its own.
+    os.register_at_fork(before=series.random, after_in_child=branch)

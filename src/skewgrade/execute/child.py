@@ -90,7 +90,7 @@ class Session:
         prints = {name: objects.fingerprint(value) for name, value in watched.items()}
         self._names.update({name: objects.copy(before[name]) for name in step.lent if name in labs})
         reply = await self._cell(step)
-        shadows = (self._names.keys() - before.keys()) & vars(builtins).keys()
+        shadows = (self._names.keys() - before.keys() - {*step.asked}) & vars(builtins).keys()
         rebound = self._rebound([*labs, *shadows], before)
         for name in rebound if step.undo_at is not None else ():
             due = position if name in step.undone_at_once else step.undo_at or 0

@@ -44,7 +44,7 @@ class Step:
     lent: tuple[str, ...] = ()
     """In a second reading, the lab's objects of which the cell gets only a copy."""
     asked: tuple[str, ...] = ()
-    """For plain asserts, the names in the test that students are asked to define."""
+    """Of the names that students are asked to define, those in a plain test, or the built-ins."""
     exempt: tuple[str, ...] = ()
     """For plain asserts, what the guard was seen to get wrong on the solution."""
     rehearsed: Mapping[str, str] = field(default_factory=dict)

@@ -2,6 +2,7 @@
 
 import ast
 import base64
+import builtins
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -10,6 +11,7 @@ from functools import lru_cache
 
 from skewgrade.execute.job import Job, Kind, Outcome, Step
 from skewgrade.execute.names import bound
+from skewgrade.intake.code import writes
 from skewgrade.lab.hidden import parse
 from skewgrade.model import (
     CellRun,
@@ -98,12 +100,13 @@ class Planner:
         self._binds = {cell.id: _bound(cell.solution) for cell in code}
         given = "\n".join(cell.source for cell in code if not cell.is_students)
         self._functions = set(re.findall(r"(?<=def )\w+|(?<=class )\w+|\w+(?= *= *lambda)", given))
+        for cell in code:  # An answer that adds to a given class may as well define it anew.
+            self._binds[cell.id] |= self._functions & writes(cell.solution)
         self._asked = {name for cell in code if cell.is_students for name in self._binds[cell.id]}
-        # Only names that students can see: the solution's own are nobody else's business.
-        self._seen = {cell.id: words(cell.source, *cell.probes) for cell in code}
-        self._protected = {
-            name for cell in code if not cell.is_students for name in self._seen[cell.id]
-        } & set().union(*self._binds.values())
+        # Only names that the lab shows or tests: the solution's others are nobody else's business.
+        shown = words(given, *(probe for cell in code for probe in cell.probes))
+        tested = words(*(c.solution for c in code if c.role is Role.TEST and not c.probes))
+        self._protected = shown & set().union(*self._binds.values()) | tested & self._asked
 
     def student(
         self,
@@ -177,7 +180,9 @@ class Planner:
         master = cell.master
         if master is None or master.is_students:
             free = self._binds.get(master.id, set()) if master else set()
-            return Step(Kind.CELL, cell.source, protected=tuple(sorted(self._protected - free)))
+            protected = tuple(sorted(self._protected - free))
+            asked = tuple(sorted(self._asked & vars(builtins).keys()))
+            return Step(Kind.CELL, cell.source, protected=protected, asked=asked)
         code = master.solution if hidden and master.grade_id else master.source
         if master.role is not Role.TEST:  # nbgrader gives a locked cell its hidden part back too.
             return Step(Kind.CELL, code, hidden=code != master.source)

@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
+from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from traitlets.config import Config
 
@@ -243,4 +244,4 @@ def describe(error: BaseException) -> str:
 
 
 def refuse_input(prompt: object = "", stream: object = None) -> NoReturn:
-    raise EOFError("input() cannot be used: nobody is there to type when a notebook is graded")
+    raise StdinNotImplementedError("input() cannot be used: nobody is there to type during grading")

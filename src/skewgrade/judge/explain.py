@@ -33,7 +33,7 @@ def why(work: Work, position: int, run: Run, shown: Run, hints: tuple[str, ...])
         if shown.get(cell.id, CellRun()).error and not cell.is_untouched
     ]
     if result.error and not causes:
-        causes.append(_failure(work, test, result, quote=run is shown and _is_public(test, result)))
+        causes.append(_failure(work, test, result, quote=run is shown and is_public(test, result)))
     if any(
         shown.get(cell.id, CellRun()).error.startswith("NameError") for cell in (*answers, test)
     ):
@@ -96,7 +96,7 @@ def _answers_before(work: Work, position: int) -> list[WorkCell]:
     return answers
 
 
-def _is_public(test: WorkCell, result: CellRun) -> bool:
+def is_public(test: WorkCell, result: CellRun) -> bool:
     """Whether the error arose in the part of a test that students were given."""
     assert test.master
     if test.master.probes:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from skewgrade.intake import code
-from skewgrade.model import Master, MasterCell
+from skewgrade.model import Master, MasterCell, Role
 from skewgrade.publish.lesson import place
 from skewgrade.record.answers import tested
 
@@ -29,7 +29,8 @@ def cause(
     new = [cell for cell in above if cell.id not in unconfined]
     answers = tested(test, master.cells)
     own = [cell for cell in above if cell.grade_id in answers or cell is test]
-    if not (suspects := new or own):
+    near = [cell for cell in new if cell in own or cell.role is Role.GIVEN]
+    if not (suspects := near or new or own):
         return ""
     cell = suspects[0]
     for earlier in reversed(above[: above.index(cell)]):  # A name that a failed cell would define.
