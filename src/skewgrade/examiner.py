@@ -106,7 +106,7 @@ class Examiner:
             cell_id: cell.stopped or cell.error for cell_id, cell in run.items() if cell.error
         }
         graded = GradedWork(work, outputs, marks, errors, saved(run))
-        return graded, Status.REVIEW if unsure else status, notes + unsure
+        return graded, Status.REVIEW if unsure else status, [*notes, *dict.fromkeys(unsure)]
 
     def _rehearse(self, reuse: bool) -> dict[str, Run]:
         """By notebook. Only the instructor's code runs, so it needs no confinement."""

@@ -41,7 +41,7 @@ def second_readings(work: Work, run: Run, key: Key, lost: Sequence[str]) -> Iter
         cause = Cause("with the student's edits to cells that are given but not locked")
         cells = (replace(c, source=c.edited, master=None) if c.edited else c for c in work.cells)
         yield Reading(replace(work, cells=tuple(cells)), dict.fromkeys(lost, cause))
-    yield _Undisturbed(work, run, key, lost).reading()
+    yield from _Undisturbed(work, run, key, lost).readings()
     yield _tested_later(work, lost)
 
 
@@ -61,20 +61,24 @@ class _Undisturbed:
             for cell in cells
         }
 
-    def reading(self) -> Reading:
-        spare = self._spare()
+    def readings(self) -> Iterator[Reading]:
+        spare = self._spare([cell for test in self._lost for cell in self._exercises[test.id]])
         causes = {t.id: cause for t in self._lost if (cause := self._cause(t, spare))}
-        end = max((self._cells.index(t) for t in self._lost if t.id in causes), default=-1)
-        cells = self._cells[: end + 1]
-        strict = self._of([cell for cell in cells if cell.id not in spare], causes, False)
-        return replace(strict, otherwise=self._of(cells, causes, own_cells_answer=True))
+        strict = self._of(spare, causes, own_cells_answer=False)
+        yield replace(strict, otherwise=self._of(set(), causes, own_cells_answer=True))
+        # A cell beside an answer may do what is not seen, such as draw from a seeded generator.
+        spare = self._spare([])
+        how = "without the student's own cells beside its answer"
+        causes = {
+            test.id: Cause(how, counts=causes.get(test.id, Cause(how)).counts)
+            for test in self._lost
+            if any(cell.id in spare for cell in self._exercises[test.id])
+        }
+        yield self._of(spare, causes, own_cells_answer=False)
 
-    def _of(
-        self,
-        cells: list[WorkCell],
-        causes: Mapping[str, Cause],
-        own_cells_answer: bool,
-    ) -> Reading:
+    def _of(self, spare: set[str], causes: Mapping[str, Cause], own_cells_answer: bool) -> Reading:
+        end = max((self._cells.index(t) for t in self._lost if t.id in causes), default=-1)
+        cells = [cell for cell in self._cells[: end + 1] if cell.id not in spare]
         undoing, lent = {}, set[str]()
         for cell in reversed(cells):  # A cell may have made the alias that a later one changes.
             free = self._free(cell, own_cells_answer)
@@ -113,9 +117,8 @@ class _Undisturbed:
             return None
         return Cause(how, status, counts, is_seen=bool(names))
 
-    def _spare(self) -> set[str]:
+    def _spare(self, near: list[WorkCell]) -> set[str]:
         """The own cells that no answer seems to need. If one does, `otherwise` makes up for it."""
-        near = [cell for test in self._lost for cell in self._exercises[test.id]]
         spare = [cell for cell in self._cells if cell.master is None and cell not in near]
         # A change to one of these was seen. A call such as `np.random.rand()` only looks like one.
         labs = {n for c in self._cells if not _is_not_given(c) for n in code.binds(c.source)}

@@ -178,6 +178,7 @@ UNTIDY = {
         ["least"],
     ),
     "draws": ({}, {"setup": "random.random()"}, "repaired", []),
+    "draws-beside-it": ({}, {"ask-roll": "random.random()"}, "review", []),
     "reseeds": ({}, {"setup": "import random; random.seed(42)"}, "repaired", []),
     "sets-a-class": ({}, {"setup": "Shape.sides = 3"}, "repaired", []),
     "reuses-a-name": ({}, {"test-total": "total = 0"}, "repaired", []),
