@@ -40,7 +40,7 @@ class Course:
     def open(cls, root: Path | None = None) -> Course:
         """The course in `root`, or in the current folder, with the settings nbgrader would read."""
         root = (root or Path.cwd()).resolve()
-        if not (root / CONFIG_FILE).is_file() and not (root / "source").is_dir():
+        if not is_course(root):
             raise SkewgradeError(
                 f"{root} is not a course folder: it has neither {CONFIG_FILE} nor source/. "
                 "Change to a course's folder, or make one with `skewgrade init DIR`."
@@ -205,3 +205,7 @@ def _numbers(kind: type[Numbers], section: str, given: Mapping[str, Any]) -> Num
                 f"It must be a positive {'whole ' if whole else ''}number."
             )
     return kind(**given)
+
+
+def is_course(root: Path) -> bool:
+    return (root / CONFIG_FILE).is_file() or (root / "source").is_dir()

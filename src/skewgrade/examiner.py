@@ -7,7 +7,7 @@ from functools import partial
 
 from skewgrade.course import Course
 from skewgrade.execute.job import Job, Outcome
-from skewgrade.execute.plan import Plan, Planner, saved
+from skewgrade.execute.plan import Plan, Planner, failures, saved
 from skewgrade.execute.pool import Pool
 from skewgrade.execute.store import Store
 from skewgrade.judge import explain
@@ -102,10 +102,7 @@ class Examiner:
             elif test_id in key.errors and not self._lab.students_files:
                 unsure.append(f"'{name}' did not pass, but the lab's own solution fails it too.")
         outputs = {cell_id: cell.outputs for cell_id, cell in shown.items()}
-        errors = {
-            cell_id: cell.stopped or cell.error for cell_id, cell in run.items() if cell.error
-        }
-        graded = GradedWork(work, outputs, marks, errors, saved(run))
+        graded = GradedWork(work, outputs, marks, failures(run), saved(run))
         return graded, Status.REVIEW if unsure else status, [*notes, *dict.fromkeys(unsure)]
 
     def _rehearse(self, reuse: bool) -> dict[str, Run]:

@@ -29,9 +29,9 @@ def wheel(
 ) -> None:
     """Write the package that students install. It holds no answer."""
     from skewgrade import student_wheel
-    from skewgrade.course import Course
+    from skewgrade.course import Course, is_course
 
-    path = student_wheel.build(folder, Course.open() if Path("source").is_dir() else None)
+    path = student_wheel.build(folder, Course.open() if is_course(Path.cwd()) else None)
     typer.echo(f"Wrote {path}. Students install it with: pip install {path.name}")
 
 

@@ -103,6 +103,7 @@ class Planner:
         for cell in code:  # An answer that adds to a given class may as well define it anew.
             self._binds[cell.id] |= self._functions & writes(cell.solution)
         self._asked = {name for cell in code if cell.is_students for name in self._binds[cell.id]}
+        self._asked_builtins = tuple(sorted(self._asked & vars(builtins).keys()))
         # Only names that the lab shows or tests: the solution's others are nobody else's business.
         shown = words(given, *(probe for cell in code for probe in cell.probes))
         tested = words(*(c.solution for c in code if c.role is Role.TEST and not c.probes))
@@ -181,8 +182,7 @@ class Planner:
         if master is None or master.is_students:
             free = self._binds.get(master.id, set()) if master else set()
             protected = tuple(sorted(self._protected - free))
-            asked = tuple(sorted(self._asked & vars(builtins).keys()))
-            return Step(Kind.CELL, cell.source, protected=protected, asked=asked)
+            return Step(Kind.CELL, cell.source, protected=protected, asked=self._asked_builtins)
         code = master.solution if hidden and master.grade_id else master.source
         if master.role is not Role.TEST:  # nbgrader gives a locked cell its hidden part back too.
             return Step(Kind.CELL, code, hidden=code != master.source)
@@ -214,6 +214,11 @@ def _notebook(work: Work) -> Json:
         for cell in work.cells
     ]
     return {"nbformat": 4, "nbformat_minor": 5, "metadata": work.master.metadata, "cells": cells}
+
+
+def failures(run: Run) -> dict[str, str]:
+    """Why each cell that failed did so, by its id."""
+    return {cell_id: cell.stopped or cell.error for cell_id, cell in run.items() if cell.error}
 
 
 def saved(run: Run) -> dict[str, bytes]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skewgrade.errors import SkewgradeError
 from skewgrade.execute import versions
-from skewgrade.execute.plan import LIBRARIES, Planner, beside, saved, solved
+from skewgrade.execute.plan import LIBRARIES, Planner, beside, failures, saved, solved
 from skewgrade.execute.pool import Pool
 from skewgrade.files import digest, read_cache, write_cache
 from skewgrade.intake import code
@@ -52,7 +52,7 @@ def _imported(lab: Lab, master: Master) -> list[str]:
 def _key(lab: Lab, master: Master, run: Run) -> Key:
     tests = [cell for cell in master.cells if cell.role is Role.TEST]
     run = {**{test.id: CellRun(error="no time was left") for test in tests}, **run}
-    errors = {cell_id: cell.stopped or cell.error for cell_id, cell in run.items() if cell.error}
+    errors = failures(run)
     for test in tests:
         if test.probes and test.id in errors:
             raise SkewgradeError(
