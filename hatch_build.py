@@ -13,8 +13,10 @@ class Starter(BuildHookInterface):
             return
         root = Path(self.root)
         sys.path.insert(0, str(root / "src"))
-        from skewgrade.scaffold import course_files
+        from skewgrade.workflows.new_course import course_files
 
         for path in course_files(root):
             # Inside the package, because confinement hides that folder from students' code.
-            build_data["force_include"][str(root / path)] = f"skewgrade/starter/{path.as_posix()}"
+            build_data["force_include"][str(root / path)] = (
+                f"skewgrade/workflows/starter/{path.as_posix()}"
+            )

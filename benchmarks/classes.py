@@ -8,10 +8,10 @@ from pathlib import Path
 import nbformat
 from nbformat import v4
 
-from skewgrade import scaffold
-from skewgrade.course import Course
-from skewgrade.demo import students
+from skewgrade.core.course import Course
 from skewgrade.lab import master
+from skewgrade.workflows import new_course
+from skewgrade.workflows.demo import students
 
 LAB1, PLAIN = "lab1-evaluation", "plain"
 _PLAIN_ANSWERS = {
@@ -33,7 +33,7 @@ _PLAIN_TESTS = {
 
 def course(root: Path, lab: str, *, ours: bool) -> Path:
     """A course with one lab, and with our config or an empty one."""
-    scaffold.create(root)
+    new_course.create(root)
     for folder in root.glob("source/*"):
         if folder.name != lab:
             shutil.rmtree(folder)
@@ -86,7 +86,7 @@ def for_otter(root: Path, lab: str, work: dict[str, dict], folder: Path) -> None
             "from otter.test_files import test_case\nOK_FORMAT = False\n"
             f"name = {test.grade_id!r}\n@test_case(points={test.points})\n"
             # `check` pools the verdicts of one cell, and otter runs every test in the same cell.
-            "def test(env):\n    from skewgrade.judge import credit; credit._verdicts.clear()\n"
+            "def test(env):\n    from skewgrade.checks import credit; credit._verdicts.clear()\n"
             f"    exec({region!r}, dict(env))\n"
         )
     for student, chosen in work.items():

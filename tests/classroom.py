@@ -5,9 +5,9 @@ import json
 
 from nbformat import v4
 
-from skewgrade import pipeline
-from skewgrade.course import Course
+from skewgrade.core.course import Course
 from skewgrade.lab import master
+from skewgrade.workflows import grade_class
 
 RIGHT = {
     "recall": "recall = TP / (FN + TP)",
@@ -47,7 +47,7 @@ def hand_in(root, student, notebook, lab="small", name=None):
 
 
 def grade(root, lab="small", **options):
-    return pipeline.grade(Course.open(root), lab, pipeline.Options(**options))
+    return grade_class.grade(Course.open(root), lab, grade_class.Options(**options))
 
 
 def by_student(summary):

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from notebooks import make_course
 from skewgrade import intake
-from skewgrade.course import Course
+from skewgrade.core.course import Course
+from skewgrade.core.model import Limits
 from skewgrade.lab import master
-from skewgrade.model import Limits
 
 ANSWERS = {
     "recall": "positives = TP + FN\nrecall = TP / positives",

@@ -10,12 +10,12 @@ from typer.testing import CliRunner
 
 from notebooks import make_course
 from skewgrade.cli import app
-from skewgrade.course import Course
-from skewgrade.files import digest
+from skewgrade.core.course import Course
+from skewgrade.core.files import digest
+from skewgrade.core.model import Graded, GradedWork, Mark, Role, Status, Work, WorkCell
+from skewgrade.gradebook import open_book
+from skewgrade.gradebook.stamps import Stamps
 from skewgrade.lab import master
-from skewgrade.model import Graded, GradedWork, Mark, Role, Status, Work, WorkCell
-from skewgrade.record import open_book
-from skewgrade.record.stamps import Stamps
 
 
 def course_and_lab(root, cells=None, config=""):

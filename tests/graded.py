@@ -5,7 +5,7 @@ import io
 
 from PIL import Image
 
-from skewgrade.model import (
+from skewgrade.core.model import (
     Graded,
     GradedWork,
     Mark,

@@ -19,7 +19,7 @@ from nbgrader.utils import notebook_hash
 import classroom
 from gradebooks import by_hand, command
 from notebooks import answer, given, hidden, make_course, text, written
-from skewgrade.course import Course
+from skewgrade.core.course import Course
 
 STUDENTS = ("s1", "s2")
 students = st.sampled_from(STUDENTS)

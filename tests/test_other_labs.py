@@ -11,8 +11,8 @@ from nbgrader.api import Gradebook
 from classroom import filled, grade, hand_in, release
 from gradebooks import command
 from notebooks import answer, given, hidden, make_course, run, write_notebook
-from skewgrade.course import Course
-from skewgrade.errors import SkewgradeError
+from skewgrade.core.course import Course
+from skewgrade.core.errors import SkewgradeError
 
 
 @dataclass

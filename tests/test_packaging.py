@@ -12,9 +12,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from notebooks import REPO, run
-from skewgrade import scaffold, student_wheel
-from skewgrade.course import Course
-from skewgrade.errors import SkewgradeError
+from skewgrade.core.course import Course
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.workflows import new_course, student_wheel
 
 
 def build(kind, folder):
@@ -52,7 +52,7 @@ def test_init_works_outside_the_checkout(installed, tmp_path):
     where = run(tmp_path, installed / "python", "-c", "import skewgrade; print(skewgrade.__file__)")
     assert where.stdout.startswith(str(installed.parent))
     run(tmp_path, installed / "skewgrade", "init", "course")
-    for path in scaffold.course_files(REPO):
+    for path in new_course.course_files(REPO):
         assert (tmp_path / "course" / path).read_bytes() == (REPO / path).read_bytes()
 
 

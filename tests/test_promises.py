@@ -7,13 +7,13 @@ import pytest
 from classroom import by_student, feedback, filled, grade, hand_in, release
 from gradebooks import command
 from notebooks import answer, hidden, make_course
-from skewgrade.collect import download, owners
-from skewgrade.course import Course
-from skewgrade.editions import settings
-from skewgrade.judge import marks
-from skewgrade.model import Mark, Student
-from skewgrade.publish import secrets
-from skewgrade.record import answers, finality
+from skewgrade.core.course import Course
+from skewgrade.core.model import Mark, Student
+from skewgrade.gradebook import finality, marked_answers
+from skewgrade.grading import marks, release_settings
+from skewgrade.intake.collect import owners
+from skewgrade.lab import secrets
+from skewgrade.lms import download
 from term import Term
 
 
@@ -59,11 +59,11 @@ def gives_nothing_for_false(root):
     assert by_student(grade(root))["s1"].score == 0
 
 
-def forgetting(by_hand, set_aside, *rest, real=answers.carry_over):
+def forgetting(by_hand, set_aside, *rest, real=marked_answers.carry_over):
     return real(by_hand, {}, *rest)
 
 
-def ignoring_the_answer(by_hand, set_aside, before, now, columns, real=answers.carry_over):
+def ignoring_the_answer(by_hand, set_aside, before, now, columns, real=marked_answers.carry_over):
     return real(by_hand, set_aside, now, now, columns)
 
 
@@ -75,7 +75,7 @@ PROMISES = {
     ),
     "references have the seed of the student's release": (
         plays(("change", "seed"), ("grade",)),
-        (settings, "of", lambda work, lab, known: (lab.settings, "")),
+        (release_settings, "of", lambda work, lab, known: (lab.settings, "")),
     ),
     "what a release lacked waits for a person": (
         plays(("change", "has_extra"), ("grade",)),
@@ -94,11 +94,11 @@ PROMISES = {
     ),
     "a person's mark belongs to the answer that they saw": (
         plays(*RESUBMITS),
-        (answers, "carry_over", ignoring_the_answer),
+        (marked_answers, "carry_over", ignoring_the_answer),
     ),
     "a person's mark is never lost": (
         plays(*RESUBMITS, ("hand_in", "s1", 0, "Rarity."), ("grade",)),
-        (answers, "carry_over", forgetting),
+        (marked_answers, "carry_over", forgetting),
     ),
 }
 

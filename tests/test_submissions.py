@@ -8,7 +8,7 @@ import pytest
 
 from classroom import cell, feedback, filled, hand_in, release
 from notebooks import REPO, exported, skewgrade
-from skewgrade.demo import students
+from skewgrade.workflows.demo import students
 
 LAB = "lab1-evaluation"
 RIGHT = students.right(LAB, 0)

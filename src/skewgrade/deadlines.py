@@ -13,10 +13,10 @@ from nbgrader.preprocessors import AssignLatePenalties
 from traitlets import Float, TraitError
 from traitlets.config import Config
 
-from skewgrade import timestamps
-from skewgrade.course import CONFIG_FILE
-from skewgrade.errors import SkewgradeError
-from skewgrade.model import Result
+from skewgrade.core import timestamps
+from skewgrade.core.course import CONFIG_FILE
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.model import Result
 
 # nbgrader's plugin logs a line for each late notebook.
 _quiet = logging.getLogger("skewgrade.deadlines")

@@ -11,10 +11,10 @@ from nbgrader.api import Gradebook
 
 from classroom import by_student, feedback, grade
 from notebooks import REPO, run, skewgrade
-from skewgrade.course import Course
-from skewgrade.demo import students
-from skewgrade.lab import master, releases
-from skewgrade.model import Role
+from skewgrade.core.course import Course
+from skewgrade.core.model import Role
+from skewgrade.lab import master, release_folder
+from skewgrade.workflows.demo import students
 
 LABS = Course.open(REPO).labs()
 
@@ -76,7 +76,7 @@ def test_the_tracked_release_is_not_stale(lab):
     folder = REPO / "release" / lab.name
     files = (path for path in folder.rglob("*") if path.is_file())
     tracked = {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
-    assert tracked == releases.contents(lab), "run `skewgrade build`"
+    assert tracked == release_folder.contents(lab), "run `skewgrade build`"
 
 
 def test_each_exercise_declares_two_mistakes(lab, built):

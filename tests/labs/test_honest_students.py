@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from classroom import by_student, filled, grade, hand_in, release
 from notebooks import REPO
-from skewgrade.demo import students
-from skewgrade.model import Role
+from skewgrade.core.model import Role
+from skewgrade.workflows.demo import students
 
 LAB1, LAB2, LAB3 = LABS = "lab1-evaluation", "lab2-prevalence", "lab3-rebalancing"
 SHUFFLES = "def shuffle(rows):\n    rows.randomize(Random(5))\n\nshuffle(data)"

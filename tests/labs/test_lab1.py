@@ -19,7 +19,7 @@ from browser import chromium, open_tab
 from classroom import cell, filled, release
 from notebooks import BIN, REPO, run
 from skewgrade import reference
-from skewgrade.demo import students
+from skewgrade.workflows.demo import students
 
 LAB = "lab1-evaluation"
 NAN = float("nan")

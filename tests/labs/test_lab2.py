@@ -16,13 +16,13 @@ from statsmodels.stats.proportion import proportion_confint
 
 import skewlab
 from notebooks import REPO
-from skewgrade.demo import students
-from skewgrade.judge.check import recording
-from skewgrade.judge.compare import compare, confusable
-from skewgrade.judge.values import plain
-from skewgrade.lab.hidden import find_probes
-from skewgrade.metrics import Counts
+from skewgrade.checks.check import recording
+from skewgrade.checks.compare import compare, confusable
+from skewgrade.checks.hidden_regions import find_probes
+from skewgrade.checks.values import plain
 from skewgrade.reference import clinic as ref
+from skewgrade.reference.metrics import Counts
+from skewgrade.workflows.demo import students
 
 LAB = "lab2-prevalence"
 CELLS = {cell.id: cell for cell in nbformat.read(REPO / "source" / LAB / f"{LAB}.ipynb", 4).cells}

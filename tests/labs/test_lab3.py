@@ -11,9 +11,9 @@ import pytest
 
 from notebooks import REPO
 from skewgrade import reference
-from skewgrade.course import Course
+from skewgrade.core.course import Course
+from skewgrade.core.model import Role
 from skewgrade.lab import master
-from skewgrade.model import Role
 from skewgrade.reference import Counts, metrics
 from skewgrade.reference.rebalancing import from_matrices
 from skewlab.rebalancing import BINS, calibration_points

@@ -4,10 +4,10 @@ import pytest
 
 import classroom
 from gradebooks import by_hand, command, course_and_lab, graded, nbgraders, results, save
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.model import Student
 from skewgrade.deadlines import LatePolicy, parse_extension
-from skewgrade.errors import SkewgradeError
-from skewgrade.model import Student
-from skewgrade.record import open_book
+from skewgrade.gradebook import open_book
 
 DUE = datetime(2027, 1, 16, 7, 59)
 DAILY = "c.LatePolicy.percent_per_day = 10\nc.LatePolicy.grace_minutes = 15"

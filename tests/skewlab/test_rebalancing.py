@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skewgrade.metrics import Counts
+from skewgrade.reference.metrics import Counts
 from skewlab import SkewlabError, rebalancing
 
 LABELS, SCORES = [0, 1, 0, 0, 1, 0], [0.01, 0.03, 0.3, 0.3, 0.3, 1.0]

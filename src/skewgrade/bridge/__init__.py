@@ -8,9 +8,9 @@ from pathlib import Path
 
 from traitlets.config import Config
 
-from skewgrade import templates
 from skewgrade.bridge import formgrader, literal_paths
 from skewgrade.hub.owner import switch
+from skewgrade.pages import templates
 
 
 def configure(config: Config) -> None:
@@ -24,7 +24,7 @@ def configure(config: Config) -> None:
     config.Autograde.exporter_class = f"{__name__}.converters.Grade"
     config.GenerateFeedback.exporter_class = f"{__name__}.converters.Feedback"
     config.ExchangeFactory.release_assignment = f"{__name__}.release_lab.ReleaseLab"
-    config.ExchangeFactory.collect = "skewgrade.collect.exchange.Collect"
+    config.ExchangeFactory.collect = f"{__name__}.collect.Collect"
     config.ExchangeFactory.release_feedback = f"{__name__}.release_feedback.ReleaseFeedback"
     config.ExportApp.setdefault("plugin_class", f"{__name__}.export.FinalMarks")
     # Formgrader fixes its template's name and base folders, but leaves us these two.

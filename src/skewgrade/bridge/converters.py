@@ -11,11 +11,11 @@ from typing import Any
 from nbconvert.exporters import Exporter
 from nbgrader.converters import NbGraderException
 
-from skewgrade.course import Course, matching
-from skewgrade.errors import SkewgradeError
-from skewgrade.lab.build import build_all, listing
-from skewgrade.pipeline import Options, grade
-from skewgrade.record import finality
+from skewgrade.core.course import Course
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.gradebook import finality
+from skewgrade.workflows.build import build_all, listing
+from skewgrade.workflows.grade_class import Options, grade
 
 
 class _WholeJob(Exporter):
@@ -23,9 +23,9 @@ class _WholeJob(Exporter):
         super().__init__(parent=parent, **options)
         self.converter = parent
         parent.assignments = {}
-        course, asked = Course(parent.coursedir, parent.config), parent.coursedir.assignment_id
+        course = Course(parent.coursedir, parent.config)
         try:
-            for lab in matching(course.labs(), asked) or [course.require_lab(asked)]:
+            for lab in course.chosen_labs():
                 self.work(course, lab)
         except SkewgradeError as error:
             parent.log.error("%s", error)

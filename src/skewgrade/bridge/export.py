@@ -6,12 +6,12 @@ from pathlib import Path
 from nbgrader.api import Gradebook
 from nbgrader.plugins import ExportPlugin
 
-from skewgrade.course import Course
-from skewgrade.errors import SkewgradeError
-from skewgrade.export.table import Cell, as_csv
-from skewgrade.files import write_private
+from skewgrade.core.course import Course
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.files import write_private
+from skewgrade.gradebook import finality, open_book
 from skewgrade.lab import master
-from skewgrade.record import finality, open_book
+from skewgrade.lms.marks_table import Cell, as_csv
 
 _HEADINGS = (
     *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),

@@ -8,9 +8,9 @@ from contextvars import ContextVar
 from functools import wraps
 from typing import Any
 
-from skewgrade.course import Course
+from skewgrade.core.course import Course
+from skewgrade.core.errors import SkewgradeError
 from skewgrade.deadlines import Penalties
-from skewgrade.errors import SkewgradeError
 
 _WITH_SCORES = (
     *("get_submission", "get_submissions", "get_notebook_submissions", "get_student"),
@@ -58,8 +58,8 @@ def _follow(owner: type, name: str, then: Callable[[Course, Any, str | None], No
 
 def _take_off_penalties(course: Course, answer: Any, asked: str | None) -> None:
     """Make each score the one that is exported, and put its penalty beside it."""
+    from skewgrade.gradebook import aliases, open_book
     from skewgrade.lab import master
-    from skewgrade.record import aliases, open_book
 
     rows = answer if isinstance(answer, list) else [answer] if answer else []
     if not rows or not Penalties(course.config).can_cost:
@@ -76,7 +76,7 @@ def _take_off_penalties(course: Course, answer: Any, asked: str | None) -> None:
 
 
 def _back_up(course: Course, *_: object) -> None:
-    from skewgrade.record import open_book
+    from skewgrade.gradebook import open_book
 
     with open_book(course):
         pass  # Closing it makes the backup.

@@ -2,9 +2,9 @@
 
 from nbgrader.exchange.default import ExchangeReleaseAssignment
 
-from skewgrade.course import Course
-from skewgrade.errors import SkewgradeError
-from skewgrade.lab import master, releases
+from skewgrade.core.course import Course
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.lab import master, release_folder
 
 
 class ReleaseLab(ExchangeReleaseAssignment):
@@ -12,9 +12,9 @@ class ReleaseLab(ExchangeReleaseAssignment):
         course = Course(self.coursedir, self.config)
         try:
             lab = master.load(course, self.coursedir.assignment_id)
-            releases.require_clean_on_disk(course, lab)
+            release_folder.require_clean_on_disk(course, lab)
             with course.lock(lab.name):
-                releases.remember(course, lab)
+                release_folder.remember(course, lab)
         except SkewgradeError as error:
             self.fail(str(error))
         super().copy_files()

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from skewgrade.cli import classlist, gradebook, grading, hub, report, setup
-from skewgrade.errors import SkewgradeError
+from skewgrade.core.errors import SkewgradeError
 from skewgrade.hub.owner import switch
 from skewlab.errors import SkewlabError
 

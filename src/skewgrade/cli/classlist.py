@@ -25,10 +25,10 @@ def roster(
     """Add the students of a class list to the gradebook, or update them."""
     from dataclasses import astuple
 
-    from skewgrade.course import Course
-    from skewgrade.intake.notes import shorten, some
-    from skewgrade.record import open_book
-    from skewgrade.roster import read
+    from skewgrade.core.course import Course
+    from skewgrade.core.text import shorten, some
+    from skewgrade.gradebook import open_book
+    from skewgrade.lms.roster import read
 
     with open_book(Course.open(), create=not dry_run) as book:
         known = {student.id: student for student in book.students()}
@@ -61,23 +61,19 @@ def collect(
     ] = None,
 ) -> None:
     """Bring each student's newest work into submitted/, and keep what it replaces."""
-    from skewgrade.collect import earlier_work
-    from skewgrade.course import Course
+    from skewgrade.core.course import Course
+    from skewgrade.intake.collect import earlier_work
+    from skewgrade.workflows.collect import from_download
 
     course = Course.open()
     lab = course.require_lab(lab)
     if archive is None:
-        from skewgrade.collect.exchange import Collect
+        from skewgrade.bridge.collect import Collect
 
         course.directory.assignment_id = lab
         report = Collect(coursedir=course.directory, config=course.config).collect()
     else:
-        from skewgrade.collect import download
-        from skewgrade.record import open_book
-
-        with open_book(course, create=False) as book:
-            students = book.students()
-        report = download.collect(course, lab, archive, students)
+        report = from_download(course, lab, archive)
     for remark in report.remarks:
         typer.echo(remark)
     typer.echo(report.summary(lab))

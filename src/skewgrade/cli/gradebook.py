@@ -10,8 +10,8 @@ import typer
 
 from skewgrade.cli import marks
 from skewgrade.cli.shared import LabName, changing, load_lab, say, warn
-from skewgrade.errors import SkewgradeError
-from skewgrade.files import write_private
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.files import write_private
 
 app = typer.Typer()
 app.add_typer(marks.app, name="marks")
@@ -40,20 +40,20 @@ def export(
     ] = None,
 ) -> None:
     """Write a lab's marks as CSV, in full or for Canvas or Moodle to import."""
-    from skewgrade.export import lms, table
-    from skewgrade.record import finality, open_book
+    from skewgrade.gradebook import finality, open_book
+    from skewgrade.lms import grade_files, marks_table
 
     course, lab = load_lab(name)
     with open_book(course, create=False) as book:
         results = book.results(lab)
     if form is Format.csv:
-        rows = table.table(lab, results)
+        rows = marks_table.table(lab, results)
     elif form is Format.canvas:
-        rows = lms.canvas(column or lab.name, results)
+        rows = grade_files.canvas(column or lab.name, results)
     else:
-        results = lms.for_moodle(results)
-        rows = lms.moodle(column or lab.name, results)
-    content = table.as_csv(rows).encode(errors="replace")
+        results = grade_files.for_moodle(results)
+        rows = grade_files.moodle(column or lab.name, results)
+    content = marks_table.as_csv(rows).encode(errors="replace")
     if output is None or str(output) == "-":
         sys.stdout.buffer.write(content)
     else:
@@ -76,8 +76,8 @@ def due(
     ] = None,
 ) -> None:
     """Set a lab's due date, or show it with its extensions and the late policy."""
-    from skewgrade import timestamps
-    from skewgrade.record import open_book
+    from skewgrade.core import timestamps
+    from skewgrade.gradebook import open_book
 
     course, lab = load_lab(name)
     if when:

@@ -14,9 +14,9 @@ app = typer.Typer()
 @app.command()
 def build(lab: Annotated[str | None, typer.Argument(help="Default: every lab.")] = None) -> None:
     """Prove each lab on its solution, then write release/."""
-    from skewgrade.course import Course
-    from skewgrade.errors import SkewgradeError
-    from skewgrade.lab.build import build_all, listing
+    from skewgrade.core.course import Course
+    from skewgrade.core.errors import SkewgradeError
+    from skewgrade.workflows.build import build_all, listing
 
     course = Course.open()
     if not (names := [lab] if lab else course.labs()):
@@ -43,14 +43,17 @@ def grade(
 ) -> None:
     """Grade submitted/ and write the gradebook and feedback."""
     started = time.monotonic()
-    from skewgrade import pipeline, terminal
-    from skewgrade.course import Course
+    from skewgrade.cli import terminal
+    from skewgrade.core.course import Course
+    from skewgrade.workflows import grade_class
 
     course = Course.open()
     lab = course.require_lab(lab)
     with terminal.progress_bar(lab) as progress:
-        options = pipeline.Options(student, force=force, unconfined=unconfined, scheduler=scheduler)
-        summary = pipeline.grade(course, lab, options, progress)
+        options = grade_class.Options(
+            student, force=force, unconfined=unconfined, scheduler=scheduler
+        )
+        summary = grade_class.grade(course, lab, options, progress)
     terminal.print_summary(course, lab, summary, time.monotonic() - started)
 
 
@@ -60,6 +63,6 @@ def demo(
     lab: Annotated[list[str] | None, typer.Option(help="Only this lab. May be repeated.")] = None,
 ) -> None:
     """Run a week on a simulated class, in a folder of its own."""
-    from skewgrade.demo import week
+    from skewgrade.cli import demo
 
-    week.run(folder, lab)
+    demo.run(folder, lab)

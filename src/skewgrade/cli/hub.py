@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from skewgrade.errors import SkewgradeError
+from skewgrade.core.errors import SkewgradeError
 
 app = typer.Typer(
     help="Serve the course through JupyterHub. Run these as root.", no_args_is_help=True
@@ -139,9 +139,9 @@ def start(folder: Folder = None) -> None:
     from skewgrade.hub.system import require_root
 
     require_root("start")
-    from skewgrade.hub import service
+    from skewgrade.hub import lifecycle
 
-    service.start(service.locate(folder))
+    lifecycle.start(lifecycle.locate(folder))
 
 
 @app.command()
@@ -153,10 +153,10 @@ def remove(
     from skewgrade.hub.system import require_root
 
     require_root("remove")
-    from skewgrade.hub import service
+    from skewgrade.hub import lifecycle
 
-    hub = service.locate(folder)
+    hub = lifecycle.locate(folder)
     if not yes:
         typer.confirm(f"Delete the {len(hub.people) + 1} accounts of {hub.folder}?", abort=True)
-    service.remove(hub)
+    lifecycle.remove(hub)
     print(f"The accounts are gone. Their homes and the exchange are still in {hub.folder}.")

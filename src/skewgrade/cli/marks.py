@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from skewgrade.cli.shared import Encoding, LabName, changing, load_lab, say, warn
-from skewgrade.errors import SkewgradeError
-from skewgrade.files import write_private
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.files import write_private
 
 app = typer.Typer(help="Mark written answers in a workbook.", no_args_is_help=True)
 
@@ -21,9 +21,9 @@ def export_answers(
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Write the written answers to a workbook, without names."""
-    from skewgrade.marking import workbook
-    from skewgrade.model import Role
-    from skewgrade.record import open_book, rows
+    from skewgrade.core.model import Role
+    from skewgrade.gradebook import open_book, rows
+    from skewgrade.lms.workbook import sheets
 
     course, lab = load_lab(name)
     output = output or Path(f"{lab.name}-marks.xlsx")
@@ -35,7 +35,7 @@ def export_answers(
         )
     if tasks := [str(c.grade_id) for m in lab.notebooks for c in m.cells if c.role is Role.TASK]:
         warn(f"Mark these tasks in formgrader, as they have no answer cell: {', '.join(tasks)}.")
-    if not (questions := workbook.questions(lab)):
+    if not (questions := sheets.questions(lab)):
         raise SkewgradeError(f"{lab.name} has no written questions.")
     with open_book(course, create=False) as book, book.desk(lab.name) as desk:
         answers = [answer for answer in desk.answers if answer.place in questions]
@@ -44,7 +44,7 @@ def export_answers(
         raise SkewgradeError(f"The gradebook has no written answers to {lab.name}: {grade} first.")
     if desk.unseen:
         warn(f"{desk.unseen} submissions were graded by another program and are left out: {grade}.")
-    write_private(output, workbook.write(lab, answers))
+    write_private(output, sheets.write(lab, answers))
     unmarked = sum(answer.given[rows.MARK] is None for answer in answers)
     say(f"Wrote {len(answers)} answers to {output}. {unmarked} await a mark.")
     say(f"Fill it in, then run `skewgrade marks import {lab.name} {output}`.")
@@ -60,8 +60,8 @@ def import_marks(
     encoding: Encoding = None,
 ) -> None:
     """Take a workbook's marks and comments into the gradebook and the feedback."""
-    from skewgrade.marking import entries, merge
-    from skewgrade.record import open_book, rows
+    from skewgrade.gradebook import open_book, rows
+    from skewgrade.lms.workbook import entries, merge
 
     course, lab = load_lab(name)
     found = entries.read(file, encoding)
@@ -113,7 +113,7 @@ def accept(
     students: Annotated[list[str], typer.Argument(help="The students' ids.")],
 ) -> None:
     """Say that you have looked at work under review, so that its marks count as final."""
-    from skewgrade.model import Status
+    from skewgrade.core.model import Status
 
     course, lab = load_lab(name)
     with changing(course, lab) as book:

@@ -17,9 +17,9 @@ def report(
     ] = None,
 ) -> None:
     """Write a page that says what to reteach, and who needs a look."""
-    from skewgrade.course import Course
+    from skewgrade.core.course import Course
     from skewgrade.lab import master
-    from skewgrade.report import write
+    from skewgrade.pages.report import write
 
     course = Course.open()
     typer.echo(f"Wrote {write(course, master.load(course, lab), output)}")

@@ -1,10 +1,15 @@
 """Commands that set a course up: init, wheel and doctor."""
 
 import shlex
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from skewgrade.core.course import Course
 
 app = typer.Typer()
 
@@ -14,9 +19,9 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
 ) -> None:
     """Make a course folder with the labs and their settings."""
-    from skewgrade import scaffold
+    from skewgrade.workflows import new_course
 
-    scaffold.create(folder)
+    new_course.create(folder)
     typer.echo(f"Made a course in {folder}. It holds the solutions, so only you can enter it.")
     typer.echo(f"Next: cd {shlex.quote(str(folder))} && skewgrade build")
 
@@ -28,8 +33,8 @@ def wheel(
     ),
 ) -> None:
     """Write the package that students install. It holds no answer."""
-    from skewgrade import student_wheel
-    from skewgrade.course import Course, is_course
+    from skewgrade.core.course import Course, is_course
+    from skewgrade.workflows import student_wheel
 
     path = student_wheel.build(folder, Course.open() if is_course(Path.cwd()) else None)
     typer.echo(f"Wrote {path}. Students install it with: pip install {path.name}")
@@ -38,13 +43,20 @@ def wheel(
 @app.command()
 def doctor() -> None:
     """Check Java, data, confinement, the gradebook, permissions and the hub."""
-    from skewgrade.course import Course
-    from skewgrade.doctor import examine
+    from skewgrade.core.course import Course
 
     is_well = True
-    for name, fault, remedy in examine(Course.open()):
+    for name, fault, remedy in findings(Course.open()):
         is_well = is_well and not fault
         typer.echo(f"FAULT  {name}: {fault}" if fault else f"ok     {name}")
         if fault and remedy:
             typer.echo(f"       {remedy}")
     raise typer.Exit(0 if is_well else 1)
+
+
+def findings(course: "Course") -> Iterator[tuple[str, str, str]]:
+    """What `doctor` finds in the course, and then in its hub: a name, any fault and its remedy."""
+    from skewgrade.hub import health
+    from skewgrade.workflows.doctor import examine
+
+    return chain(examine(course), health.examine(course))

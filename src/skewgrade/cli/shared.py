@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from skewgrade.course import Course
-    from skewgrade.model import Lab
-    from skewgrade.record import Book
+    from skewgrade.core.course import Course
+    from skewgrade.core.model import Lab
+    from skewgrade.gradebook import Book
 
 LabName = Annotated[str, typer.Argument(metavar="LAB", help="The lab's name.")]
 Encoding = Annotated[
@@ -21,7 +21,7 @@ Encoding = Annotated[
 
 
 def load_lab(name: str) -> tuple[Course, Lab]:
-    from skewgrade.course import Course
+    from skewgrade.core.course import Course
     from skewgrade.lab import master
 
     course = Course.open()
@@ -31,8 +31,8 @@ def load_lab(name: str) -> tuple[Course, Lab]:
 @contextmanager
 def changing(course: Course, lab: Lab) -> Iterator[Book]:
     """The gradebook, with penalties and feedback brought up to date afterwards."""
-    from skewgrade import feedback
-    from skewgrade.record import open_book
+    from skewgrade.gradebook import open_book
+    from skewgrade.pages import feedback
 
     with course.lock(lab.name), open_book(course) as book:
         book.penalties.describe()  # A faulty policy stops us before any change.
@@ -41,7 +41,7 @@ def changing(course: Course, lab: Lab) -> Iterator[Book]:
 
 
 def say(text: str, err: bool = False) -> None:
-    from skewgrade.terminal import printable
+    from skewgrade.core.text import printable
 
     typer.echo(printable(text), err=err)
 

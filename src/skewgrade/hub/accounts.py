@@ -11,11 +11,11 @@ import secrets
 from collections.abc import Container, Iterable
 from pathlib import Path
 
-from skewgrade.errors import SkewgradeError
-from skewgrade.files import digest, write_atomically
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.files import digest, write_atomically
+from skewgrade.core.student_ids import RULE, is_usable
 from skewgrade.hub.layout import Hub, Person
 from skewgrade.hub.system import give, make_folder, run
-from skewgrade.roster.ids import RULE, is_usable
 
 LONGEST_NAME = 32
 LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"

@@ -14,8 +14,9 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
-from skewgrade.files import digest, write_atomically
-from skewgrade.hub import interpreter, packages, privacy
+from skewgrade.core import privacy
+from skewgrade.core.files import digest, write_atomically
+from skewgrade.hub import interpreter, packages
 from skewgrade.hub.system import run
 
 STAMP = "skewgrade-stamp"
@@ -50,7 +51,7 @@ class Recipe:
 
 def recipes(python: interpreter.Python, extra: list[str]) -> tuple[Recipe, Recipe]:
     """The students' and the staff's."""
-    from skewgrade import student_wheel
+    from skewgrade.workflows import student_wheel
 
     with tempfile.TemporaryDirectory() as folder:
         wheel = zipfile.ZipFile(io.BytesIO(student_wheel.build(Path(folder)).read_bytes()))

@@ -1,18 +1,16 @@
 """What `skewgrade doctor` asks of a hub. It needs no more rights than the course's owner has."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from skewgrade.errors import SkewgradeError
+from skewgrade.core import privacy
+from skewgrade.core.course import Course
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.hub import accounts, course_info, preconditions
+from skewgrade.hub.configs import exchange_folders
 from skewgrade.hub.layout import Hub
-
-if TYPE_CHECKING:
-    from skewgrade.course import Course
 
 SETUP = "As root, run `skewgrade hub setup` in the course folder."
 PROTECT = "As root, run `skewgrade hub setup --protect` in the course folder."
@@ -27,10 +25,11 @@ def examine(course: Course) -> Iterator[tuple[str, str, str]]:
         return
     if hub is None:
         return
-    # These need Unix, which a course without a hub does not.
-    from skewgrade.hub import accounts, checks, facts, privacy
-
-    found = facts.of_course(course)
+    try:
+        found = course_info.of_course(course)
+    except SkewgradeError as error:
+        yield "Hub", str(error), ""
+        return
     active = {login: person for login, person in hub.people.items() if person.active}
     ready = {login for login, one in active.items() if accounts.is_ours(hub.folder, one.account)}
     wanted = {name.lower() for name in hub.options.admitted(found.students)}
@@ -56,7 +55,7 @@ def examine(course: Course) -> Iterator[tuple[str, str, str]]:
     # Only root runs the proxy, and it may be where the grader cannot look.
     lost = [path for path in map(Path, (hub.proxy, hub.node)) if not privacy.barrier(path)]
     faults = [f"{path} is gone" for path in lost if not path.exists()]
-    yield "Hub proxy", _few(faults), f"Run `{checks.INSTALL_PROXY}`. {SETUP}"
+    yield "Hub proxy", _few(faults), f"Run `{preconditions.INSTALL_PROXY}`. {SETUP}"
 
 
 def has_private_home(hub: Hub, account: str) -> bool:
@@ -66,8 +65,6 @@ def has_private_home(hub: Hub, account: str) -> bool:
 def wrong_modes(
     base: Path, modes: Mapping[str, int] | Mapping[Path, int], owner: str = "root"
 ) -> list[str]:
-    from skewgrade.hub import accounts
-
     account = accounts.find(owner)
     faults = []
     for name, mode in modes.items():
@@ -81,16 +78,12 @@ def wrong_modes(
 
 
 def exchange_faults(hub: Hub) -> list[str]:
-    from skewgrade.hub.configs import exchange_folders
-
     faults = wrong_modes(hub.exchange, {".": 0o1777})
     return faults + wrong_modes(hub.exchange, exchange_folders(hub), hub.grader)
 
 
 def foreign_file(hub: Hub) -> Path | None:
     """Something in the course that formgrader might be unable to change."""
-    from skewgrade.hub import accounts
-
     grader = accounts.find(hub.grader)
     for folder, _, files in os.walk(hub.course):
         for path in (Path(folder), *(Path(folder, name) for name in files)):

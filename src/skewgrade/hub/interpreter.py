@@ -8,8 +8,8 @@ import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
-from skewgrade.errors import SkewgradeError
-from skewgrade.hub import privacy
+from skewgrade.core import privacy
+from skewgrade.core.errors import SkewgradeError
 from skewgrade.hub.packages import copy_file
 from skewgrade.hub.system import run
 

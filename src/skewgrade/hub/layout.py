@@ -9,8 +9,8 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skewgrade.errors import SkewgradeError
-from skewgrade.files import write_atomically
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.files import write_atomically
 
 RECORD = "hub.json"
 POINTER = Path(".skewgrade", "hub")

@@ -13,10 +13,10 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from skewgrade.errors import SkewgradeError
+from skewgrade.core.errors import SkewgradeError
 
 Packages = dict[str, metadata.Distribution]
-OURS = ("skewgrade", "skewlab")
+_OWN = ("skewgrade", "skewlab")
 UNWANTED = "rfc3987-syntax"
 """A parser of IRIs that jsonschema builds when it finds it, at a cost to every server's start
 and memory. Nothing in Jupyter has an IRI to check."""
@@ -45,7 +45,7 @@ def needed(requirements: Iterable[str]) -> Packages:
         requirement = waiting.pop()
         name = canonicalize_name(requirement.name)
         # conda leaves out what it supplies in another way.
-        if name in (*OURS, UNWANTED) or not is_installed(name):
+        if name in (*_OWN, UNWANTED) or not is_installed(name):
             continue
         found.setdefault(name, metadata.distribution(name))
         for extra in ("", *requirement.extras):

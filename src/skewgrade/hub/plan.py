@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from skewgrade.errors import SkewgradeError
-from skewgrade.hub import accounts, checks, facts, interpreter, privacy
+from skewgrade.core import privacy
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.hub import accounts, course_info, interpreter, preconditions
 from skewgrade.hub.layout import RECORD, Hub, Options, Person
 
 
@@ -34,10 +35,10 @@ def make(root: Path, folder: Path | None, given: Mapping[str, Any], leaving: lis
             f"This course has its hub in {before.folder}. Leave out --folder, or run "
             "`skewgrade hub remove` first."
         )
-    course = facts.read(root, before)
-    checks.course(root, course)
+    course = course_info.read(root, before)
+    preconditions.course(root, course)
     folder = before.folder if before else folder or Path("/srv", f"{course.course_id}-hub")
-    checks.folder(folder, root)
+    preconditions.folder(folder, root)
     if not before and (folder / RECORD).exists():
         before = Hub.load(folder)
         if before.course != root and before.course.exists():
@@ -57,8 +58,8 @@ def make(root: Path, folder: Path | None, given: Mapping[str, Any], leaving: lis
         )
 
     options = choose(before.options if before else Options(), given, leaving, course.students)
-    checks.options(options)
-    proxy, node = checks.find_proxy((before.proxy, before.node) if before else ("", ""))
+    preconditions.options(options)
+    proxy, node = preconditions.find_proxy((before.proxy, before.node) if before else ("", ""))
     if both := {name.lower() for name in options.staff} & set(map(str.lower, course.students)):
         raise SkewgradeError(
             f"{', '.join(sorted(both))} would be both staff and student, and so see the solutions. "

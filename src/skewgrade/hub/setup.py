@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from skewgrade.errors import SkewgradeError
-from skewgrade.files import write_atomically
-from skewgrade.hub import accounts, configs, environment, health, interpreter, privacy
+from skewgrade.core import privacy
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.files import write_atomically
+from skewgrade.hub import accounts, configs, environment, health, interpreter
 from skewgrade.hub.layout import POINTER, Hub
 from skewgrade.hub.plan import Plan
 from skewgrade.hub.system import give, make_folder

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from skewgrade.errors import SkewgradeError
+from skewgrade.core.errors import SkewgradeError
 
 
 def require_root(command: str) -> None:

@@ -8,13 +8,20 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
-from skewgrade.errors import SkewgradeError
-from skewgrade.intake.choose import choose, is_notebook
-from skewgrade.intake.code import form
-from skewgrade.intake.folder import CHECKPOINTS, LEFT_OUT, RECEIPTS, TIMESTAMP, Contents, load
-from skewgrade.intake.notes import shorten, some
+from skewgrade.core.code import form
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.model import Lab, Limits, Role, Status, Submission, Work
+from skewgrade.core.text import shorten, some
+from skewgrade.core.untrusted_folder import (
+    CHECKPOINTS,
+    LEFT_OUT,
+    RECEIPTS,
+    TIMESTAMP,
+    Contents,
+    load,
+)
+from skewgrade.intake.choose_files import choose, is_notebook
 from skewgrade.intake.rebuild import blank
-from skewgrade.model import Lab, Limits, Role, Status, Submission, Work
 
 __all__ = ["handed_in_at", "has_answers", "is_answered", "read"]
 _NUMBERED = re.compile(r"(?P<stem>.+?)(?:-| ?\()(?P<number>\d{1,3})\)?(?P<suffix>\.\w+)")

@@ -3,14 +3,16 @@
 from dataclasses import dataclass, replace
 from itertools import count
 
-from skewgrade.files import cell_digest
-from skewgrade.intake import answers, code, given
-from skewgrade.intake.adopt import adopt
-from skewgrade.intake.arrange import arrange
-from skewgrade.intake.notebook import Cell, Notebook
-from skewgrade.intake.notes import Doubt, Notes, Repair
+from skewgrade.core import code
+from skewgrade.core.files import cell_digest
+from skewgrade.core.model import Master, MasterCell, Origin, Role, Work, WorkCell
+from skewgrade.intake import copied_answers, given_cells
+from skewgrade.intake.cell_order import arrange
+from skewgrade.intake.misplaced_answers import adopt
+from skewgrade.intake.notebook_file import Cell, Notebook
 from skewgrade.intake.recognise import ALIKE, is_numbered, likeness, recognise, squeeze
-from skewgrade.model import Master, MasterCell, Origin, Role, Work, WorkCell
+from skewgrade.intake.repair_notes import Doubt, Notes, Repair
+from skewgrade.lab.exercises import asked_for
 
 ANSWERED_ABOVE = "# The answer is in an earlier cell."
 
@@ -55,10 +57,10 @@ def rebuild(master: Master, notebook: Notebook) -> Rebuilt | None:
                 notes.add(Repair.ABSENT, original)
             _spare_earlier_answer(master, index, arranged)
         elif original.is_students:
-            if answers.is_worked(holder, original):
+            if copied_answers.is_worked(holder, original):
                 answered += 1
                 fitting += index in labelled or bool(
-                    code.writes(holder.source) & code.asked_for(master, index)
+                    code.writes(holder.source) & asked_for(master, index)
                 )
             if holder.kind != original.cell_type and not holder.as_released:
                 notes.add(Repair.KIND, original)
@@ -106,9 +108,9 @@ def _settled(master: Master, notebook: Notebook, cells: list[Cell], notes: Notes
         _excuse_prose(master, cells)
     for index, original in enumerate(master.cells):
         if original.is_students:
-            answers.settle(master, index, cells, notes)
+            copied_answers.settle(master, index, cells, notes)
         else:
-            given.settle(original, index, cells, notes)
+            given_cells.settle(original, index, cells, notes)
     return [cell for cell in cells if cell.label is not None or cell.source.strip()]
 
 
@@ -164,7 +166,7 @@ def _spare_earlier_answer(master: Master, index: int, arranged: list[Cell]) -> N
     if master.cells[index].role is not Role.ANSWER:
         return
     position = next(at for at, cell in enumerate(arranged) if cell.label == index)
-    asked = code.asked_for(master, index)
+    asked = asked_for(master, index)
     for cell in arranged[:position]:
         if cell.label is None or master.cells[cell.label].is_students:
             expected = (

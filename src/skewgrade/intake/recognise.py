@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from rapidfuzz import fuzz
 
-from skewgrade.intake import code
-from skewgrade.intake.notebook import Cell
-from skewgrade.intake.notes import Doubt, Notes, Repair
-from skewgrade.model import Master, MasterCell, Role
+from skewgrade.core import code
+from skewgrade.core.model import Master, MasterCell, Role
+from skewgrade.intake.notebook_file import Cell
+from skewgrade.intake.repair_notes import Doubt, Notes, Repair
+from skewgrade.lab.exercises import asked_for
 
 ALIKE = 70
 """The likeness, out of 100, from which one text is taken for an edit of another."""
@@ -146,7 +147,7 @@ def _by_likeness(master: Master, cells: list[Cell]) -> None:
     if not absent:
         return
     answers = [i for i, cell in enumerate(master.cells) if cell.role is Role.ANSWER]
-    asked = {name for index in answers for name in code.asked_for(master, index)}
+    asked = {name for index in answers for name in asked_for(master, index)}
     pairs = [
         (
             likeness(cell.source, master.cells[index].source) - _AWAY * (index not in gap),
@@ -176,7 +177,7 @@ def _unswap(master: Master, cells: list[Cell], notes: Notes) -> None:
     if len(anchors) == len(held):
         return
     answers = [(cell, label) for cell, label in held if master.cells[label].role is Role.ANSWER]
-    asked = {label: code.asked_for(master, label) for _, label in answers}
+    asked = {label: asked_for(master, label) for _, label in answers}
     strays = [(c, label) for c, label in answers if not code.writes(c.source) & asked[label]]
     vacant = {label for _, label in strays}
     vacant -= {label for cell, label in answers if (cell, label) not in strays}

@@ -1,1 +1,5 @@
-"""A lab's master copy: reading it from `source/`, proving it and releasing it."""
+"""Reading a lab from `source/`, and making its release.
+
+`secrets` takes the solutions, hidden tests, model answers and mark schemes from the source, and
+searches for them. `lesson_leaks` searches a lab's notebooks, and `lab_files` the files beside them.
+"""

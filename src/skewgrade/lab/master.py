@@ -16,12 +16,12 @@ from nbformat import NotebookNode
 from nbgrader import preprocessors, utils
 from nbgrader.nbgraderformat import MetadataValidator
 
-from skewgrade.course import Course
-from skewgrade.errors import SkewgradeError
-from skewgrade.files import cell_digest, digest, read_cache, write_cache
-from skewgrade.lab.hidden import find_probes
-from skewgrade.model import SETTINGS_TAG, Lab, Master, MasterCell, Role, Settings
-from skewgrade.publish import lab_files, lesson, markers, secrets
+from skewgrade.checks.hidden_regions import find_probes
+from skewgrade.core.course import Course
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.files import cell_digest, digest, read_cache, write_cache
+from skewgrade.core.model import SETTINGS_TAG, Lab, Master, MasterCell, Role, Settings
+from skewgrade.lab import lab_files, lesson_leaks, markers, secrets
 
 _MARK_SCHEME = re.compile(r"BEGIN MARK SCHEME[^\n]*\n(.*?)^[^\n]*END MARK SCHEME", re.S | re.M)
 _quiet = logging.getLogger("skewgrade.preprocessors")
@@ -51,7 +51,7 @@ def load(course: Course, name: str, settings: Settings | None = None) -> Lab:
         settings=settings,
         digest=digest([asdict(master) for master in notebooks], files, settings, *folders.values()),
         secrets=hidden,
-        leaks=(*lesson.leaks(notebooks, hidden, fences, course.public(name)), *exposed),
+        leaks=(*lesson_leaks.leaks(notebooks, hidden, fences, course.public(name)), *exposed),
         data_folders=folders,
         students_files=course.students_files(name),
         **chosen._asdict(),
@@ -131,7 +131,9 @@ def _naming_the_cell(process: Callable[..., Any], cell: NotebookNode, *args: Any
         return process(cell, *args)
     except RuntimeError as error:
         name = cell.metadata.get("nbgrader", {}).get("grade_id") or cell.get("id")
-        raise ValueError(f"in {lesson.place(args[-1], name)}: {str(error).strip()}") from error
+        raise ValueError(
+            f"in {lesson_leaks.place(args[-1], name)}: {str(error).strip()}"
+        ) from error
 
 
 def _name_cells(notebook: NotebookNode) -> None:

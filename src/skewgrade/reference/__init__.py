@@ -7,11 +7,11 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from skewgrade import metrics
-from skewgrade.judge.check import AnyOf as any_of
-from skewgrade.metrics import Counts
+from skewgrade.checks.check import AnyOf as any_of
+from skewgrade.reference import metrics
 from skewgrade.reference.environment import settings
 from skewgrade.reference.evaluation import Evaluated, cross_validate
+from skewgrade.reference.metrics import Counts
 
 __all__ = ["Counts", "Evaluated", "any_of", "cross_validate", "metrics", "settings"]
 

@@ -9,8 +9,8 @@ from statsmodels.genmod.families import Binomial
 from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.stats.proportion import proportion_confint
 
-from skewgrade.metrics import Counts
 from skewgrade.reference.environment import settings
+from skewgrade.reference.metrics import Counts
 from skewlab.clinic.data import draw, load, probability, split
 
 FOLDS = 5

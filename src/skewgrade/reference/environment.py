@@ -3,8 +3,8 @@
 import os
 from dataclasses import asdict
 
-from skewgrade.errors import SkewgradeError
-from skewgrade.model import Settings
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.model import Settings
 
 
 def settings() -> Settings:

@@ -8,9 +8,9 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import skewlab
-from skewgrade import metrics
-from skewgrade.errors import SkewgradeError
-from skewgrade.judge.check import AnyOf
+from skewgrade.checks.check import AnyOf
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.reference import metrics
 from skewgrade.reference.environment import settings
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from skewgrade.metrics import Counts
 from skewgrade.reference.environment import settings
 from skewgrade.reference.evaluation import Evaluated, cross_validate
+from skewgrade.reference.metrics import Counts
 
 J48 = "weka.classifiers.trees.J48"
 LOGISTIC = "weka.classifiers.functions.Logistic"

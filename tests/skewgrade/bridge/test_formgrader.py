@@ -11,7 +11,7 @@ from classroom import RIGHT, by_student, filled, grade, hand_in, release
 from formgrader import serving, submission
 from gradebooks import command
 from notebooks import make_course
-from skewgrade.course import Course
+from skewgrade.core.course import Course
 
 
 def answers(course, student, why, day=1):

@@ -10,9 +10,9 @@ from nbgrader.exchange import ExchangeFactory
 from gradebooks import by_hand, save
 from graded import graded
 from notebooks import make_course
-from skewgrade import feedback
-from skewgrade.course import Course
+from skewgrade.core.course import Course
 from skewgrade.lab import master
+from skewgrade.pages import feedback
 
 
 def test_an_odd_submission_gets_its_feedback_or_a_warning_and_stops_nobody(tmp_path, caplog):

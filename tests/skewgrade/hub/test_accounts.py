@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skewgrade.errors import SkewgradeError
+from skewgrade.core.errors import SkewgradeError
 from skewgrade.hub import accounts, plan
 from skewgrade.hub.layout import Hub, Options
 

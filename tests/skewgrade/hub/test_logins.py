@@ -10,7 +10,7 @@ import pytest
 import hubs
 from hubs import LAB
 from loopback import serve
-from skewgrade import timestamps
+from skewgrade.core import timestamps
 
 pytestmark = pytest.mark.hub
 HAS_AI = find_spec("jupyter_ai_magic_commands") is not None
@@ -124,8 +124,8 @@ def test_a_student_can_read_nothing_private(server):
         server.course / "gradebook.db",
         server.course / "submitted" / "J.Doe" / LAB / f"{LAB}.ipynb",
         server.course / "feedback" / "J.Doe" / LAB / f"{LAB}.html",
-        next(hub.staff_environment.glob("lib/*/site-packages/skewgrade/metrics.py")),
-        next(server.install.glob("lib/*/site-packages/skewgrade/metrics.py")),
+        next(hub.staff_environment.glob("lib/*/site-packages/skewgrade/reference/metrics.py")),
+        next(server.install.glob("lib/*/site-packages/skewgrade/reference/metrics.py")),
         classmate / LAB / f"{LAB}.ipynb",
         hub.passwords,
         hub.config,

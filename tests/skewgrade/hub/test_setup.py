@@ -11,7 +11,7 @@ import pytest
 
 import hubs
 from hubs import LAB, run
-from skewgrade.course import Course
+from skewgrade.core.course import Course
 from skewgrade.hub import health
 
 pytestmark = pytest.mark.hub

@@ -5,10 +5,10 @@ from nbformat import v4
 
 from edits import ANSWERS, GIVEN, Paper, load_lab, own, own_cells, passed, sources
 from notebooks import answer, given, hidden, small_lab, text, written
-from skewgrade.course import Course
-from skewgrade.intake.notebook import Cell
+from skewgrade.core.course import Course
+from skewgrade.core.model import Status
+from skewgrade.intake.notebook_file import Cell
 from skewgrade.lab import master
-from skewgrade.model import Status
 
 TESTS = {"test-recall", "test-rates"}
 WRONG = "recall = TP / (TP + FP)"

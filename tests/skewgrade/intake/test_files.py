@@ -8,8 +8,8 @@ import pytest
 from edits import ANSWERS, Paper, load_lab, passed, sources
 from notebooks import answer, given, hidden, small_lab, text, write_notebook
 from skewgrade import intake
-from skewgrade.intake.folder import load
-from skewgrade.model import Limits
+from skewgrade.core.model import Limits
+from skewgrade.core.untrusted_folder import load
 
 CHECKPOINT = ".ipynb_checkpoints/small-checkpoint.ipynb"
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn import metrics as sk
 
 from skewgrade import reference
-from skewgrade.errors import SkewgradeError
+from skewgrade.core.errors import SkewgradeError
 from skewgrade.reference import cross_validate
 
 SUBSAMPLE = "weka.filters.supervised.instance.SpreadSubsample -M 1"

@@ -1,0 +1,1 @@
+"""`check`, the comparing of an answer with what it expects, and the reading of hidden tests."""

@@ -1,0 +1,55 @@
+"""What a person at the terminal sees while a class is graded, and afterwards."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from skewgrade.core.course import Course
+from skewgrade.core.model import NOT_ASKED, Status
+from skewgrade.core.text import printable
+from skewgrade.workflows.grade_class import Summary
+
+_MOST_LISTED = 25
+
+
+def console(stderr: bool = False) -> Console:
+    """One that prints students' text as it is."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+@contextmanager
+def progress_bar(lab: str) -> Iterator[Callable[[int, int], None]]:
+    screen = console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal) as bar:
+        task = bar.add_task(f"Grading {lab}", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def print_summary(course: Course, lab: str, summary: Summary, seconds: float) -> None:
+    say = console().print
+    results = summary.results
+    counts = Counter(result.status for result in results)
+    if not results:
+        say(f"Nobody has handed in {lab}: nothing is at {course.folder('submitted', lab, '*')}.")
+        return
+    say(f"{lab}: " + ", ".join(f"{counts[status]} {status}" for status in Status if counts[status]))
+    say(f"Updated {summary.graded} and ran {summary.executed} notebooks, in {seconds:.1f} s.")
+    for settings in summary.other_settings:
+        say(f"Work from a release with {settings} was graded with those.")
+    troubled = [r for r in results if r.status in (Status.REVIEW, Status.UNREADABLE)]
+    for result in troubled[:_MOST_LISTED]:
+        say(printable(f"  {result.student.id} ({result.status}): {' '.join(result.notes)}"))
+    if len(troubled) > _MOST_LISTED:
+        say(f"  and {len(troubled) - _MOST_LISTED} more: `skewgrade report {lab}` lists them.")
+    if unmarked := sum(m.automatic != NOT_ASKED for result in results for m in result.unmarked):
+        say(f"{unmarked} written answers await a mark: `skewgrade marks export {lab}`.")
+    if lacking := sum(any(m.automatic == NOT_ASKED for m in each.unmarked) for each in results):
+        say(
+            f"{lacking} students had a release that lacked an exercise, and have no mark for it. "
+            f"To give them its points: `skewgrade marks excuse {lab}`."
+        )
+    say(f"Feedback: {course.folder('feedback', lab, '<student>')}")

@@ -1,1 +1,0 @@
-"""Filling `submitted/`: from nbgrader's exchange, or from a Canvas or Moodle download."""

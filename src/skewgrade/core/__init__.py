@@ -1,0 +1,1 @@
+"""Plain values, errors, the course and its settings, files, times and tables."""

@@ -1,0 +1,216 @@
+"""A course folder: its settings and where things are in it."""
+
+from __future__ import annotations
+
+import dataclasses
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from filelock import FileLock, Timeout
+from jupyter_core.paths import jupyter_config_path
+from traitlets.config import Config
+from traitlets.config.loader import PyFileConfigLoader
+
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.model import Limits, Settings
+
+if TYPE_CHECKING:
+    from nbgrader.coursedir import CourseDirectory
+
+CONFIG_FILE = "nbgrader_config.py"
+STATE = ".skewgrade"
+_NOT_NUMBERS = ("unconfined", "public", "data_folders")
+_ANY = "\0"
+"""Stands for any name in a path, since no real name can hold it."""
+log = logging.getLogger("skewgrade")
+Numbers = TypeVar("Numbers", Limits, Settings)
+
+
+@dataclasses.dataclass(frozen=True)
+class Course:
+    directory: CourseDirectory
+    """nbgrader's view of the folder: `course_id`, `db_url`, `ignore`."""
+    config: Config
+
+    @classmethod
+    def open(cls, root: Path | None = None) -> Course:
+        """The course in `root`, or in the current folder, with the settings nbgrader would read."""
+        root = (root or Path.cwd()).resolve()
+        if not is_course(root):
+            raise SkewgradeError(
+                f"{root} is not a course folder: it has neither {CONFIG_FILE} nor source/. "
+                "Change to a course's folder, or make one with `skewgrade init DIR`."
+            )
+        config = Config({"CourseDirectory": {"root": str(root)}})
+        for folder in [*reversed(jupyter_config_path()), str(root)]:
+            path = Path(folder, CONFIG_FILE)
+            if path.is_file():
+                try:
+                    config.merge(PyFileConfigLoader(str(path)).load_config())
+                except Exception as error:
+                    raise SkewgradeError(f"{path} has a fault: {error!r}. Mend it.") from error
+        config.CourseDirectory.root = str(root / config.CourseDirectory.root)
+        from nbgrader.coursedir import CourseDirectory
+
+        return cls(CourseDirectory(config=config), config)
+
+    @property
+    def root(self) -> Path:
+        return Path(self.directory.root)
+
+    @property
+    def state(self) -> Path:
+        """Our own files, such as stored runs and backups. Only the course's owner can enter."""
+        path = self.root / STATE
+        path.mkdir(mode=0o770 if self.directory.groupshared else 0o700, exist_ok=True)
+        return path
+
+    @property
+    def unconfined(self) -> bool:
+        """`c.Course.unconfined`: what `--unconfined` says to `grade`, for nbgrader's routes."""
+        return self.config.Course.get("unconfined") is True
+
+    def private_folders(self) -> list[Path]:
+        """What students' code must not read, even if it lies inside Python's own folders."""
+        steps = ("source", "submitted", "autograded", "feedback")
+        return [self.root, *(self.root / getattr(self.directory, f"{s}_directory") for s in steps)]
+
+    @property
+    def limits(self) -> Limits:
+        return _numbers(Limits, "c.Limits", self.config.Limits)
+
+    def settings(self, lab: str) -> Settings:
+        """`c.Course.seed` and so on, unless `c.Course.labs = {lab: {"seed": 2}}` says otherwise."""
+        given = {k: v for k, v in self._for_lab(lab).items() if k not in _NOT_NUMBERS}
+        settings = _numbers(Settings, "c.Course", given)
+        if settings.folds < 2:
+            raise SkewgradeError(f"c.Course.folds in {CONFIG_FILE} must be 2 or more.")
+        return settings
+
+    def public(self, lab: str) -> set[str]:
+        """The files and cells that students are meant to have, though they repeat a secret."""
+        return set(self._listed(lab, "public"))
+
+    def students_files(self, lab: str) -> tuple[str, ...]:
+        """The lab's files that students are meant to edit, as nbgrader's setting names them."""
+        return tuple(self.config.Autograde.get("exclude_overwriting", {}).get(lab, ()))
+
+    def data_folders(self, lab: str) -> list[Path]:
+        """The folders outside the lab that its code may read."""
+        root, *private = (path.resolve() for path in self.private_folders())
+        labs = [self.folder("source", name).resolve() for name in self.labs()]
+        folders = [(self.root / name).resolve() for name in self._listed(lab, "data_folders")]
+        for folder in folders:
+            fault = "" if folder.is_dir() else "is no folder"
+            if any(path.is_relative_to(folder) for path in (root, *private, Path.home())) or any(
+                folder.is_relative_to(path) for path in (*private[1:], *labs, root / STATE)
+            ):
+                fault = "holds what students' code must not read. Move the data elsewhere"
+            if fault:
+                raise SkewgradeError(f"{folder}, of `data_folders` in {CONFIG_FILE}, {fault}.")
+        return sorted(folders)
+
+    def _listed(self, lab: str, setting: str) -> list[str]:
+        names = self._for_lab(lab).get(setting, [])
+        if not isinstance(names, list | tuple | set):
+            raise SkewgradeError(f"`{setting}` in {CONFIG_FILE} is {names!r}. It must be a list.")
+        return list(map(str, names))
+
+    def _for_lab(self, lab: str) -> dict[str, Any]:
+        given = dict(self.config.Course)
+        given.update(given.pop("labs", {}).get(lab, {}))
+        return given
+
+    def folder(self, step: str, lab: str, student: str = ".") -> Path:
+        """`step` is source, release, submitted, autograded or feedback."""
+        name = getattr(self.directory, f"{step}_directory")
+        return Path(self.directory.format_path(name, student, lab))
+
+    def labs(self) -> list[str]:
+        return [lab for lab in _names(self.folder("source", _ANY)) if self.notebooks(lab)]
+
+    def notebooks(self, lab: str) -> list[Path]:
+        """Those in the lab's source folder. A hidden one is an editor's lock or a Mac's shadow."""
+        paths = self.folder("source", lab).glob("*.ipynb")
+        return sorted(path for path in paths if not path.name.startswith("."))
+
+    def require_lab(self, name: str) -> str:
+        """The lab's name, given it or the path of one of its folders."""
+        labs = self.labs()
+        if Path(name).name not in labs:
+            known = f"This course has: {', '.join(labs)}." if labs else "source/ holds none."
+            raise SkewgradeError(f"There is no lab called {name!r}. {known}")
+        return Path(name).name
+
+    def submitters(self, lab: str) -> list[str]:
+        """The students who have a folder for this lab in `submitted/`."""
+        return _names(self.folder("submitted", lab, _ANY))
+
+    def chosen_labs(self) -> list[str]:
+        """The labs that an nbgrader command names, which may be by a pattern."""
+        asked = self.directory.assignment_id
+        return _matching(self.labs(), asked) or [self.require_lab(asked)]
+
+    def chosen(self, students: Iterable[str]) -> list[str]:
+        """Those whom nbgrader's `--student` and `student_id_exclude` ask for."""
+        excluded = self.directory.student_id_exclude.split(",")
+        asked = _matching(students, self.directory.student_id or "*")
+        return [student for student in asked if student not in excluded]
+
+    @contextmanager
+    def lock(self, lab: str) -> Iterator[None]:
+        """Hold this while changing a lab's files or marks. Not re-entrant."""
+        lock = FileLock(self.state / f"{lab}.lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            log.warning("Another run is working on %s. Waiting for it to end.", lab)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def _matching(names: Iterable[str], typed: str) -> list[str]:
+    """nbgrader takes a pattern where it takes a name. What is somebody's name is no pattern."""
+    names = list(names)
+    return [typed] if typed in names else [name for name in names if fnmatchcase(name, typed)]
+
+
+def _names(folder: Path) -> list[str]:
+    """The names that make this an existing folder, in place of `_ANY`."""
+    level = next(path for path in reversed([folder, *folder.parents]) if _ANY in path.name)
+    before, _, after = level.name.partition(_ANY)
+    entries = [path.name for path in level.parent.iterdir()] if level.parent.is_dir() else []
+    names = (entry.removeprefix(before).removesuffix(after) for entry in entries)
+    return sorted(
+        name
+        for name in set(names)
+        if not name.startswith(".") and Path(str(folder).replace(_ANY, name)).is_dir()
+    )
+
+
+def _numbers(kind: type[Numbers], section: str, given: Mapping[str, Any]) -> Numbers:
+    types = {field.name: field.type for field in dataclasses.fields(kind)}
+    for name, value in given.items():
+        if name not in types:
+            raise SkewgradeError(
+                f"{section}.{name} in {CONFIG_FILE} is no setting. There are: {', '.join(types)}."
+            )
+        whole = types[name] == "int"
+        is_number = type(value) is int or (type(value) is float and not whole)
+        if not is_number or not (value > 0 or (name, value) == ("seed", 0)):
+            raise SkewgradeError(
+                f"{section}.{name} in {CONFIG_FILE} is {value!r}. "
+                f"It must be a positive {'whole ' if whole else ''}number."
+            )
+    return kind(**given)
+
+
+def is_course(root: Path) -> bool:
+    return (root / CONFIG_FILE).is_file() or (root / "source").is_dir()

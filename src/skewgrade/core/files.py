@@ -1,0 +1,60 @@
+"""Writing and naming content, so that a killed run leaves no half-written file."""
+
+import hashlib
+import json
+import os
+import uuid
+from pathlib import Path
+from typing import Any
+
+from skewgrade.core.errors import SkewgradeError
+
+
+def write_atomically(path: Path, content: bytes, mode: int = 0o644) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+        file.write(content)
+    partial.replace(path)
+
+
+def write_cache(path: Path, value: object, stamp: str = "") -> None:
+    """Keep a value that can be made again, as JSON with a checksum."""
+    content = json.dumps(value).encode()
+    write_atomically(path, b'["%s",\n%s]' % (digest(stamp, content).encode(), content))
+
+
+def read_cache(path: Path, stamp: str = "") -> Any:
+    """What `write_cache` kept under this stamp. None if it is absent or in any way damaged."""
+    try:
+        head, _, rest = path.read_bytes().partition(b"\n")
+    except OSError:
+        return None
+    return json.loads(rest[:-1]) if head == b'["%s",' % digest(stamp, rest[:-1]).encode() else None
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """Write a file that a user has named, for that user alone."""
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(content)  # A pipe or a device must not be replaced.
+        else:
+            write_atomically(path.resolve(), content, 0o600)
+    except OSError as error:
+        raise SkewgradeError(
+            f"{path} cannot be written: {error.strerror}. Name another file."
+        ) from error
+
+
+def cell_digest(source: str) -> str:
+    """How a release's metadata names the text of one of its cells."""
+    return digest(source)[:8]
+
+
+def digest(*parts: object) -> str:
+    """The SHA-256 of plain values. Bytes count by content, other non-JSON values by `repr`."""
+
+    def spell(value: object) -> str:
+        return hashlib.sha256(value).hexdigest() if isinstance(value, bytes) else repr(value)
+
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=spell).encode()).hexdigest()

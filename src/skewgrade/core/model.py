@@ -1,0 +1,357 @@
+"""The plain values that pass between the stages of grading.
+
+lab -> Lab    intake -> Submission    execute -> Run    judge -> Graded    record -> Result
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+MB = 2**20
+Json = Any
+Output = dict[str, Any]
+"""A cell's output, in the notebook format."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one submission may use. Set each as `c.Limits.<name>` in nbgrader_config.py."""
+
+    cell_seconds: float = 60
+    notebook_seconds: float = 600
+    memory_mb: int = 2048
+    processes: int = 32
+    cell_output_mb: float = 2
+    notebook_output_mb: float = 10
+    disk_mb: int = 256
+    file_mb: int = 64
+    """The largest file that may be handed in, or written by a student's code."""
+    files: int = 2000
+    cells: int = 2000
+    nesting: int = 32
+    """The depth of folders, and of lists and dictionaries in an answer."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a lab and its references share."""
+
+    seed: int = 1
+    folds: int = 10
+    dataset: int = 310
+
+    def __str__(self) -> str:
+        return f"seed {self.seed}, {self.folds} folds and data set {self.dataset}"
+
+
+# The master copy
+
+SETTINGS_TAG = "course-settings"
+OURS = "skewgrade"
+"""The metadata key of a notebook that we graded, and of its parts that are for markers only."""
+
+
+class Role(StrEnum):
+    GIVEN = "given"
+    ANSWER = "answer"
+    """The student fills it in, and tests mark it."""
+    WRITTEN = "written"
+    """The student fills it in, with prose or code, and a person marks it."""
+    TEST = "test"
+    TASK = "task"
+    """The student leaves it as it is, and a person marks the work that it asks for."""
+
+
+@dataclass(frozen=True)
+class MasterCell:
+    id: str
+    cell_type: str
+    role: Role
+    source: str
+    """As released: without solution, hidden tests or mark scheme."""
+    solution: str
+    """As in `source/`, with all of them."""
+    metadata: Mapping[str, Json]
+    """As released."""
+    grade_id: str | None = None
+    points: float = 0
+    mark_scheme: str = ""
+    probes: tuple[str, ...] = ()
+    """The first argument of each hidden `check`. Empty for a test of plain asserts."""
+    attachments: Mapping[str, Json] = field(default_factory=dict)
+
+    @property
+    def is_graded(self) -> bool:
+        return self.role in (Role.WRITTEN, Role.TEST, Role.TASK)
+
+    @property
+    def is_students(self) -> bool:
+        return self.role in (Role.ANSWER, Role.WRITTEN)
+
+    @property
+    def holds_settings(self) -> bool:
+        return SETTINGS_TAG in self.metadata.get("tags", ())
+
+
+@dataclass(frozen=True)
+class Master:
+    """One notebook of a lab. Ours have one each; other people's may have several."""
+
+    name: str
+    """The file's name without `.ipynb`."""
+    cells: tuple[MasterCell, ...]
+    metadata: Mapping[str, Json]
+
+
+@dataclass(frozen=True)
+class Secret:
+    """A solution, hidden test, model answer or mark scheme, as it is searched for."""
+
+    name: str
+    role: Role | None
+    """That of its cell if it is code, and None for prose."""
+    pieces: tuple[bytes, ...]
+    """Its lines or sentences, flattened by `publish.texts`."""
+    telling: tuple[bytes, ...]
+    """Those that neither the lesson nor an honest file would hold."""
+
+
+@dataclass(frozen=True)
+class Lab:
+    name: str
+    notebooks: tuple[Master, ...]
+    files: Mapping[str, bytes]
+    """What is released beside the notebooks, by relative path."""
+    settings: Settings
+    digest: str
+    """Changes whenever anything above does."""
+    secrets: tuple[Secret, ...]
+    leaks: tuple[str, ...]
+    """How its released notebooks would give a secret away. Nothing is published while any does."""
+    left_out: Mapping[str, str]
+    """Why each other file in its folder is not released, by relative path."""
+    hidden_files: Mapping[str, bytes]
+    """Those of them that only hidden tests use, and that are there only when those run."""
+    data_folders: Mapping[str, str]
+    """The folders outside it that its code may read, each with a digest of what is in it."""
+    students_files: tuple[str, ...]
+    """Those of its files that students are meant to edit, as nbgrader's setting names them."""
+
+
+# Intake
+
+
+class Status(StrEnum):
+    GRADED = "graded"
+    REPAIRED = "repaired"
+    REVIEW = "review"
+    UNREADABLE = "unreadable"
+    MISSING = "missing"
+
+    def or_worse(self, other: Status) -> Status:
+        """Whichever of the two calls for more attention."""
+        return max(self, other, key=list(Status).index)
+
+    @property
+    def has_score(self) -> bool:
+        return self not in (Status.UNREADABLE, Status.MISSING)
+
+
+@dataclass(frozen=True)
+class WorkCell:
+    id: str
+    """Unique in its notebook, and the same whenever the same file is read."""
+    cell_type: str
+    source: str
+    """The student's text in an answer or a cell of their own, else `master.source`."""
+    master: MasterCell | None
+    """None for a cell that the student added."""
+    attachments: Mapping[str, Json] = field(default_factory=dict)
+    edited: str = ""
+    """The student's version of a given code cell that is not locked, if it differs."""
+    ran: bool | None = None
+    """Whether it ran without an error for the student. None if their notebook does not show."""
+
+    @property
+    def is_untouched(self) -> bool:
+        """Whether this cell is empty or still says what the release said."""
+        return self.master is not None and self.source.strip() in ("", self.master.source.strip())
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a notebook shows of the release that it came from. A student could forge any of it."""
+
+    recorded: Mapping[str, Json] = field(default_factory=dict)
+    """The release's own list of its cells: a `cell_digest` by id. Plain nbgrader makes none."""
+    digests: frozenset[str] = frozenset()
+    """Those of that list, or else of the cells as they were handed in."""
+    names: frozenset[str] = frozenset()
+    """The ids and grade ids of the cells that were handed in."""
+    settings: str = ""
+    """The text of its cell of settings."""
+    settings_as_released: bool = False
+
+
+@dataclass(frozen=True)
+class Work:
+    """A student's notebook rebuilt on the master: each master cell once, in the master's order."""
+
+    master: Master
+    cells: tuple[WorkCell, ...]
+    origin: Origin = field(default=Origin(), compare=False)
+    lacked: frozenset[str] = frozenset()
+    """The ids of the questions that the student's release did not have, and of their tests."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    student: str
+    status: Status
+    notes: tuple[str, ...] = ()
+    notebooks: tuple[Work, ...] = ()
+    """One for each notebook of the lab, or none when the status has no score."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """The student's other files, by relative path."""
+    timestamp: datetime | None = None
+    """When it was handed in: UTC without a zone, as the gradebook keeps it."""
+
+
+# Execute
+
+
+@dataclass(frozen=True)
+class CellRun:
+    """What one cell did. All but `stopped` comes from the student's process, and is untrusted."""
+
+    outputs: tuple[Output, ...] = ()
+    error: str = ""
+    """Why it did not finish, such as `NameError: ...`. Empty when it did."""
+    places: tuple[tuple[str, int], ...] = ()
+    """The error's way through the notebook, as cell ids and lines, the innermost last."""
+    stopped: str = ""
+    """How it ended its process or met a limit, in the grader's words, to follow "it"."""
+    values: tuple[Json, ...] = ()
+    """For a test, its probes' values, or its last expression's value if it has no probes."""
+    rebound: tuple[str, ...] = ()
+    """The lab's names that a student's cell gave another meaning."""
+    altered: tuple[str, ...] = ()
+    """The names of the lab's objects whose contents a student's cell changed."""
+
+
+Run = Mapping[str, CellRun]
+"""By cell id. A cell that never ran is absent."""
+
+
+# Judge
+
+
+@dataclass(frozen=True)
+class Mark:
+    score: float | None
+    """None where a person must mark."""
+    hints: tuple[str, ...] = ()
+    """What the student is told, as plain text. Never holds a reference value."""
+    mistakes: tuple[str, ...] = ()
+    """The declared mistakes that were made, each named by its hint."""
+    unexplained: tuple[str, ...] = ()
+    """Short spellings of wrong values that match no declared mistake."""
+
+
+NOT_ASKED = Mark(None, ("This was added to the lab after you got it.",))
+
+
+@dataclass(frozen=True)
+class GradedWork:
+    work: Work
+    outputs: Mapping[str, tuple[Output, ...]]
+    """By cell id. Holds nothing of a hidden test, but is not yet safe for a page."""
+    marks: Mapping[str, Mark]
+    """By grade id, for every graded cell."""
+    errors: Mapping[str, str] = field(default_factory=dict)
+    """By cell id, for the lab's author alone: one may quote a hidden test."""
+    saved: Mapping[str, bytes] = field(default_factory=dict)
+    """The files that it wrote, if the lab has a later notebook that may read them."""
+
+
+@dataclass(frozen=True)
+class Graded:
+    student: str
+    status: Status
+    notes: tuple[str, ...]
+    notebooks: tuple[GradedWork, ...]
+    timestamp: datetime | None
+    stamp: str
+    """A digest of all that went into these marks. Equal stamps mean equal marks."""
+
+
+# Record
+
+
+@dataclass(frozen=True)
+class RecordedMark:
+    notebook: str
+    grade_id: str
+    role: Role
+    points: float
+    automatic: Mark
+    manual: float | None = None
+    extra_credit: float = 0
+
+    @property
+    def score(self) -> float | None:
+        """None until somebody marks it."""
+        given = self.automatic.score if self.manual is None else self.manual
+        return None if given is None else given + self.extra_credit
+
+
+@dataclass(frozen=True)
+class Student:
+    id: str
+    first_name: str = ""
+    last_name: str = ""
+    email: str = ""
+    lms_user_id: str = ""
+
+
+@dataclass(frozen=True)
+class Result:
+    """One student's standing on one lab, as the gradebook has it."""
+
+    student: Student
+    status: Status
+    notes: tuple[str, ...]
+    max_score: float
+    marks: tuple[RecordedMark, ...]
+    """One for each graded cell, in the lab's order, whatever the status."""
+    comments: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """People's comments, by notebook and grade id of the answer."""
+    timestamp: datetime | None = None
+    seconds_late: float = 0
+    penalty: float = 0
+    stamp: str = ""
+    held: str = ""
+    """Why the mark is not final, and the next step. Empty when it is: see `record.finality`."""
+    is_current: bool = True
+    """Whether the automatic marks are of the newest work, under today's lab and settings."""
+    whole_mark: float | None = None
+    """What a person gave work that could not be graded. It stands for all of `marks`."""
+
+    @property
+    def unmarked(self) -> list[RecordedMark]:
+        """The cells that wait for a person."""
+        is_by_cell = self.status.has_score and self.whole_mark is None
+        return [mark for mark in self.marks if mark.score is None and is_by_cell]
+
+    @property
+    def score(self) -> float | None:
+        """The marks so far, less any late penalty. None when there is no work to score."""
+        scores = [mark.score for mark in self.marks if mark.score is not None]
+        scores = scores if self.whole_mark is None else [self.whole_mark]
+        if not self.status.has_score or not (scores or self.is_current):
+            return None
+        return sum(scores) - self.penalty

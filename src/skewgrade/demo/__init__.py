@@ -1,1 +1,0 @@
-"""A simulated class, and a week of the course run on it."""

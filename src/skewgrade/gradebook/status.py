@@ -1,0 +1,72 @@
+"""What a student's rows amount to: status, notes, marks and lateness."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from textwrap import shorten
+
+from skewgrade.core.model import Lab, Mark, RecordedMark, Result, Status, Student
+from skewgrade.gradebook.rows import COMMENT, EXTRA_CREDIT, MARK, Rows, Saved
+
+_UNMARKED = Mark(None)
+
+
+def result(lab: Lab, student: Student, rows: Rows, due: datetime | None) -> Result:
+    """As it was stored: without its late penalty, and before `finality` has looked at it."""
+    saved = rows.own
+    marks = tuple(_marks(lab, rows, saved))
+    timestamp = saved.timestamp if saved else rows.timestamp
+    notes = list(saved.notes) if saved else []
+    status = saved.status if saved else Status.GRADED if rows.submission_id else Status.MISSING
+    if status is Status.REVIEW and not rows.flagged:
+        status = Status.GRADED
+        notes.append("A person has looked at it.")
+    elif status is not Status.REVIEW and rows.flagged:
+        status = Status.REVIEW
+        notes.append(
+            "People's marks were given for earlier work or fewer points: check that they still fit."
+            if saved and saved.doubted
+            else "Flagged in formgrader."
+        )
+    late = (timestamp - due - rows.extension).total_seconds() if timestamp and due else 0
+    return Result(
+        student=student,
+        status=status,
+        notes=(*notes, *_set_aside(lab, rows)),
+        max_score=sum(mark.points for mark in marks),
+        marks=marks,
+        comments={place: text for (place, name), text in rows.by_hand.items() if name == COMMENT},
+        timestamp=timestamp,
+        seconds_late=max(late, 0),
+        stamp=saved.stamp if saved else "",
+    )
+
+
+def _marks(lab: Lab, rows: Rows, saved: Saved | None) -> Iterator[RecordedMark]:
+    for master in lab.notebooks:
+        for cell in master.cells:
+            if cell.is_graded:
+                place = (master.name, str(cell.grade_id))
+                automatic = saved.marks.get(place, _UNMARKED) if saved else _UNMARKED
+                if automatic.score != rows.automatic.get(place):
+                    automatic = Mark(rows.automatic.get(place))
+                manual = rows.by_hand.get((place, MARK))
+                extra = rows.by_hand.get((place, EXTRA_CREDIT), 0)
+                yield RecordedMark(*place, cell.role, cell.points, automatic, manual, extra)
+
+
+def _set_aside(lab: Lab, rows: Rows) -> Iterator[str]:
+    for (place, column, _), value in sorted(rows.set_aside.items()):
+        if (place, column) in rows.by_hand:
+            continue  # Somebody has since marked the present answer.
+        notebook, name = place
+        exists = any(
+            master.name == notebook and cell.grade_id == name
+            for master in lab.notebooks
+            for cell in master.cells
+        )
+        why = "it was for an earlier answer" if exists else "the lab no longer has that cell"
+        if column == COMMENT:
+            what = f'the comment "{shorten(value, 60, placeholder="...")}"'
+        else:
+            what = f"{'a mark' if column == MARK else 'extra credit'} of {value:g}"
+        yield f"Set aside: {what} on {name}, as {why}."

@@ -1,0 +1,142 @@
+"""Telling a student why a test lost marks."""
+
+import builtins
+import re
+from itertools import takewhile
+
+from skewgrade.core.model import CellRun, Role, Run, Work, WorkCell
+
+UNANSWERED = "Not answered."
+PARTLY = "Some of this test's checks did not pass."
+UNCLEAR = "The test raised no error, but its result is neither a pass nor a mark."
+_NOT_HERE = re.compile(
+    r"(ModuleNotFound|Import|Permission|FileNotFound|URL|Connection)Error|gaierror"
+)
+_A_SENTENCE = 5
+"""Words. Fewer make a heading or a note to self, not an answer."""
+
+
+def why(work: Work, position: int, run: Run, shown: Run, hints: tuple[str, ...]) -> tuple[str, ...]:
+    """The hints for the test at `position`, given those of its checks."""
+    test = work.cells[position]
+    answers = _answers_before(work, position)
+    if answers and all(cell.is_untouched for cell in answers) and not hints:
+        return (UNANSWERED,)
+    result = run.get(test.id)
+    if result is None:
+        return ("This test was not reached before the notebook's time ran out.",)
+    if result.stopped:
+        return (f"This test was stopped while it used your answer: it {result.stopped}.",)
+    causes = [
+        _failure(work, cell, shown[cell.id], quote=True)
+        for cell in answers
+        if shown.get(cell.id, CellRun()).error and not cell.is_untouched
+    ]
+    if result.error and not causes:
+        causes.append(_failure(work, test, result, quote=run is shown and is_public(test, result)))
+    if any(
+        shown.get(cell.id, CellRun()).error.startswith("NameError") for cell in (*answers, test)
+    ):
+        # The name is missing because of what went wrong in an own cell above.
+        causes[:0] = [
+            _failure(work, cell, shown[cell.id], quote=True)
+            for cell in work.cells[:position]
+            if cell.master is None and is_about_the_machine(shown.get(cell.id, CellRun()).error)
+        ]
+    return (*causes, *hints) or (PARTLY,)
+
+
+def exercise(work: Work, test: WorkCell) -> list[WorkCell]:
+    """The student's code for a test: its answers, and the own cells that touch them."""
+    position = work.cells.index(test)
+    answers = _answers_before(work, position)
+    found: list[WorkCell] = []
+    for at in [work.cells.index(cell) for cell in answers] or [position]:
+        for side in (reversed(work.cells[:at]), work.cells[at + 1 : position]):
+            found += takewhile(lambda cell: cell.master is None, side)
+    near = {cell.id for cell in (*answers, *found) if cell.cell_type == "code"}
+    return [cell for cell in work.cells if cell.id in near]
+
+
+def is_about_the_machine(error: str) -> bool:
+    """Whether an error says that a module, a file or the network is not to be had here."""
+    return _NOT_HERE.search(error.partition(":")[0]) is not None
+
+
+def may_be_elsewhere(work: Work, cell: WorkCell) -> bool:
+    """Whether this is a blank written answer that one of the student's own cells may hold."""
+    if not (cell.master and cell.master.role is Role.WRITTEN and cell.is_untouched):
+        return False
+    if cell.id in work.lacked:
+        return False
+    below = work.cells[work.cells.index(cell) + 1 :]
+    return any(
+        own is below[0] or (own.cell_type != "code" and len(own.source.split()) >= _A_SENTENCE)
+        for own in below
+        if own.master is None
+    )
+
+
+def name(cell: WorkCell) -> str:
+    if cell.master and cell.master.grade_id:
+        kind = "answer" if cell.master.is_students else "cell"
+        return f"the {kind} '{cell.master.grade_id}'"
+    start = cell.source.strip().partition("\n")[0][:40]
+    return f"the {'given' if cell.master else 'added'} cell that begins `{start}`"
+
+
+def _answers_before(work: Work, position: int) -> list[WorkCell]:
+    """The answer cells that a test is about: the nearest ones above it, back to another test."""
+    answers: list[WorkCell] = []
+    for cell in reversed(work.cells[:position]):
+        if cell.master and cell.master.role is Role.TEST and answers:
+            break
+        if cell.master and cell.master.is_students and cell.cell_type == "code":
+            answers.insert(0, cell)
+    return answers
+
+
+def is_public(test: WorkCell, result: CellRun) -> bool:
+    """Whether the error arose in the part of a test that students were given."""
+    assert test.master
+    if test.master.probes:
+        return any(cell_id == test.id for cell_id, _ in result.places)
+    return test.master.source == test.master.solution
+
+
+def _failure(work: Work, cell: WorkCell, result: CellRun, quote: bool) -> str:
+    """Without `quote`, give only a built-in error's name: its message may hold a hidden test."""
+    if result.stopped and not result.places:
+        return f"Your answer was stopped: it {result.stopped}."
+    kind = result.error.partition(":")[0]
+    error = result.error[:300] if quote else kind if hasattr(builtins, kind) else "an error"
+    cells = {other.id: other for other in work.cells}
+    for cell_id, number in reversed(result.places):
+        origin = cells[cell_id]
+        is_test = origin.master is not None and origin.master.role is Role.TEST
+        ran = (
+            origin.master.solution
+            if origin.master and is_test and not origin.master.probes
+            else origin.source
+        )
+        lines = ran.split("\n")
+        if not 1 <= number <= len(lines):
+            continue
+        line = lines[number - 1].strip()
+        if is_test:
+            if line and line in map(str.strip, origin.source.split("\n")):
+                return f"The check `{line[:120]}` failed with {error}"
+            break
+        hint = f"Line {number} of {name(origin)}, `{line[:120]}`, failed with {error}"
+        if line.startswith("raise NotImplementedError"):
+            return f"{hint}. This line of the template must be deleted."
+        return hint
+    if cell.master and cell.master.role is Role.TEST:
+        if kind in ("NameError", "KeyError"):
+            return "The test did not find something that the exercise asks for. Check the names."
+        return (
+            "A hidden test did not pass."
+            if kind == "AssertionError"
+            else f"A hidden test met {error}."
+        )
+    return f"Your answer failed with {error}"

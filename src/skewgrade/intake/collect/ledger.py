@@ -1,0 +1,51 @@
+"""What `collect` remembers of a lab between runs."""
+
+import json
+import logging
+from collections import defaultdict
+from datetime import datetime
+from pathlib import Path
+
+from skewgrade.core.course import STATE, Course
+from skewgrade.core.files import write_atomically
+
+log = logging.getLogger("skewgrade")
+
+
+class Ledger:
+    """Without it, collecting compares contents, and keeps whatever it replaces."""
+
+    def __init__(self, course: Course, lab: str) -> None:
+        self._course, self._lab, self._name = course, lab, f"collected/{lab}.json"
+        self._parts = defaultdict(dict, _read(course.root / STATE / self._name))
+        self.collected = self._parts["collected"]
+        """By student, a digest of the work that was last collected."""
+        self.first_seen = self._parts["first_seen"]
+        """When each hand-in of the exchange was made, by a digest of its name and content."""
+        self.uploads = self._parts["uploads"]
+        """By student, the highest of Canvas's ids among the files that were last collected."""
+        self.looked_at = self._parts["looked_at"]
+        """By its name, the folder of each hand-in in the exchange that `collect` has considered."""
+
+    def save(self) -> None:
+        write_atomically(self._course.state / self._name, json.dumps(self._parts).encode())
+
+    def waiting(self) -> set[str]:
+        """Who has handed in through the exchange since, by the name they gave, in lower case."""
+        found = (path.name for each in {*self.looked_at.values()} for path in Path(each).glob("*"))
+        new = (name for name in found if f"+{self._lab}+" in name and name not in self.looked_at)
+        return {name.partition("+")[0].casefold() for name in new}
+
+
+def _read(path: Path) -> dict[str, dict[str, str]]:
+    try:
+        parts = json.loads(path.read_bytes()).items()
+        ledger = {name: {key: str(text) for key, text in part.items()} for name, part in parts}
+        for time in ledger.get("first_seen", {}).values():
+            datetime.fromisoformat(time)
+    except FileNotFoundError:
+        return {}
+    except (ValueError, TypeError, AttributeError):
+        log.warning("%s was damaged, and is made again by the next `collect`.", path)
+        return {}
+    return ledger

@@ -1,0 +1,142 @@
+"""Putting a hand-in into `submitted/` in one step, and keeping the one that it replaces."""
+
+import ctypes
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skewgrade.core.course import Course
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.files import digest, write_atomically
+from skewgrade.core.text import shorten
+from skewgrade.core.untrusted_folder import LEFT_OUT, TIMESTAMP, UNDATED, Contents, load
+from skewgrade.intake.collect import earlier_work
+from skewgrade.intake.collect.ledger import Ledger
+
+_REPLACED = "It bears no time, and replaced work that was late or had one."
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+
+
+@dataclass
+class Report:
+    new: list[str] = field(default_factory=list)
+    replaced: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """Whatever was not collected, or was not collected as it claimed, and why."""
+
+    def summary(self, lab: str) -> str:
+        counts = f"{len(self.new)} new, {len(self.replaced)} replaced"
+        return f"{lab}: {counts}, {len(self.unchanged)} unchanged."
+
+
+class Shelf:
+    def __init__(self, course: Course, lab: str, ledger: Ledger) -> None:
+        self._course, self._lab = course, lab
+        self.ledger, self._collected = ledger, ledger.collected
+        self.report = Report()
+
+    def folder(self, student: str) -> Path:
+        return self._course.folder("submitted", self._lab, student)
+
+    def has_collected(self, student: str) -> bool:
+        return student in self._collected
+
+    def put(self, student: str, contents: Contents, undated: str = "") -> None:
+        """`undated` says why work that bears no time may be late."""
+        files = {
+            path: data
+            for path, data in contents.files.items()
+            if path.split("/")[0] not in (LEFT_OUT, UNDATED)
+        }
+        if contents.left_out:
+            lines = [f"{shorten(path)} {why}." for path, why in sorted(contents.left_out.items())]
+            self.report.remarks += [f"{student}: left out, {line}" for line in lines]
+            files[LEFT_OUT] = "\n".join(lines).encode()
+        folder, stamp = self.folder(student), digest(files)
+        exists = os.path.lexists(folder)
+        # Going by what was last collected spares a file that the instructor has since mended.
+        is_same = exists and self._collected.get(student) == stamp
+        present = {} if is_same else load(folder, self._course.limits).files
+        by_hand = () if TIMESTAMP in files else (TIMESTAMP, UNDATED)
+        if is_same or (exists and files == {p: c for p, c in present.items() if p not in by_hand}):
+            self.report.unchanged.append(student)
+            _note_lateness(folder, undated)
+        else:
+            if not undated and present.keys() & by_hand:
+                undated = _REPLACED
+            if by_hand and TIMESTAMP in present:
+                self.report.remarks.append(
+                    f"{student}: the new upload has no time. The {TIMESTAMP} of the last one is "
+                    "kept with it, and no longer counts."
+                )
+            self._replace(student, folder, files | ({UNDATED: undated.encode()} if undated else {}))
+            (self.report.replaced if exists else self.report.new).append(student)
+        self._collected[student] = stamp
+
+    def keep(self, student: str, contents: Contents) -> None:
+        """Put a hand-in among the student's earlier work, though it was never the newest."""
+        place = earlier_work.new_place(self._course, self._lab, student)
+        for path, content in contents.files.items():
+            write_atomically(place / path, content)
+
+    def _replace(self, student: str, folder: Path, files: dict[str, bytes]) -> None:
+        staged = folder.with_name(f".{uuid.uuid4().hex}.partial")
+        try:
+            staged.mkdir(parents=True)
+            for path, content in files.items():
+                (staged / path).parent.mkdir(parents=True, exist_ok=True)
+                (staged / path).write_bytes(content)
+            if self._course.directory.groupshared:
+                for each in (staged, *staged.rglob("*")):
+                    each.chmod(0o2770 if each.is_dir() else 0o660)
+        except OSError:
+            shutil.rmtree(staged, ignore_errors=True)
+            raise
+        if not os.path.lexists(folder):
+            staged.rename(folder)
+            return
+        kept = earlier_work.new_place(self._course, self._lab, student)
+        if _swap(staged, folder):
+            shutil.move(staged, kept)
+        else:
+            shutil.move(folder, kept)
+            staged.rename(folder)
+
+
+@contextmanager
+def open_shelf(course: Course, lab: str) -> Iterator[Shelf]:
+    try:
+        with course.lock(lab):
+            ledger = Ledger(course, lab)
+            try:
+                yield Shelf(course, lab, ledger)
+            finally:
+                ledger.save()
+    except OSError as error:
+        raise SkewgradeError(
+            f"Collecting stopped at {error.filename or lab}: {error.strerror}. "
+            "No submission is half written. Mend that, and collect again."
+        ) from error
+
+
+def _note_lateness(folder: Path, undated: str) -> None:
+    """Canvas may call the same work late in one download, and not in the next."""
+    path = folder / UNDATED
+    if folder.is_symlink():
+        return
+    if undated:
+        write_atomically(path, undated.encode())
+    elif path.is_file() and path.read_bytes() != _REPLACED.encode():
+        path.unlink()
+
+
+def _swap(one: Path, other: Path) -> bool:
+    """Exchange two folders in one step, where the system and the file system can."""
+    rename = getattr(ctypes.CDLL(None), "renameat2", None)
+    paths = (_AT_FDCWD, os.fsencode(one), _AT_FDCWD, os.fsencode(other))
+    return rename is not None and rename(*paths, _RENAME_EXCHANGE) == 0

@@ -1,0 +1,180 @@
+"""Which files beside a lab's notebooks are released, and why the others are not."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatch
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from skewgrade.core.course import STATE, Course
+from skewgrade.core.files import digest, read_cache, write_cache
+from skewgrade.core.model import Lab, Master, Role, Secret
+from skewgrade.core.software import own_code
+from skewgrade.core.untrusted_folder import CHECKPOINTS, is_clutter
+from skewgrade.lab import searchable_text
+from skewgrade.lab.secrets import MARKED, how_to_allow, leak
+
+_MOSTLY = 4
+"""A file is mostly an answer if it is not this many times as long."""
+
+
+class Chosen(NamedTuple):
+    """Each by relative path. See the fields of `Lab` that have these names."""
+
+    files: dict[str, bytes]
+    hidden_files: dict[str, bytes]
+    left_out: dict[str, str]
+
+
+def choose(
+    course: Course, lab: str, masters: Sequence[Master], secrets: Sequence[Secret]
+) -> Chosen:
+    files, left_out = {}, {}
+    cells = [cell for master in masters for cell in master.cells]
+    # All that a student's notebook may say or do, by the lesson and the solution.
+    used = "\n".join(t for c in cells for t in (c.solution * c.is_students, c.source, *c.probes))
+    notebooks, public = {f"{master.name}.ipynb" for master in masters}, course.public(lab)
+    verdicts = _Verdicts(course, lab, secrets)
+    for name, path, cause in walk(course, course.folder("source", lab)):
+        if name in notebooks:
+            continue
+        content = b"" if cause else path.read_bytes()
+        if not cause and name not in public:
+            cause = _cause_by_name(name, masters)
+            cause = cause or verdicts.cause(digest(content), path, is_named(name, used))
+        if cause:
+            left_out[name] = cause
+        else:
+            files[name] = content
+    verdicts.store()
+    used += "".join(data.decode(errors="ignore") for n, data in files.items() if n.endswith(".py"))
+    tests = "\n".join(cell.solution for cell in cells if cell.role is Role.TEST)
+    for_tests = [
+        name
+        for name in files.keys() - public - set(course.students_files(lab))
+        if is_named(name, tests) and not _may_be_used(name, used)
+    ]
+    left_out |= dict.fromkeys(sorted(for_tests), "only hidden tests use it")
+    return Chosen(files, {name: files.pop(name) for name in sorted(for_tests)}, left_out)
+
+
+def is_named(file: str, text: str) -> bool:
+    """Whether code or prose mentions a file, or imports it."""
+    path = Path(file)
+    module = rf"(?m)^\s*(import|from)\s[^\n#]*\b{re.escape(path.stem)}\b"
+    is_imported = path.suffix == ".py" and re.search(module, text)
+    return bool(is_imported or re.search(rf"(?<![\w-]){re.escape(path.name)}(?!\w)", text))
+
+
+def _may_be_used(file: str, text: str) -> bool:
+    """Also through its folder, or by a name that is put together."""
+    parts = {*Path(file).parent.parts, Path(file).stem, "glob", "listdir", "iterdir", "scandir"}
+    return any(re.search(rf"(?<![\w-]){re.escape(part)}(?!\w)", text) for part in parts)
+
+
+def data_folders(
+    course: Course, lab: str, secrets: Sequence[Secret]
+) -> tuple[dict[str, str], list[str]]:
+    """By path, a digest of each folder that the lab's code may read; and the leaks in them.
+
+    Such data can be large, so a file's size and time stand for its content.
+    """
+    folders, leaks = {}, []
+    verdicts, public = _Verdicts(course, f"data/{lab}", secrets), course.public(lab)
+    for folder in course.data_folders(lab):
+        keys = []
+        for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+            name, status = path.relative_to(folder.parent).as_posix(), path.stat()
+            keys.append(digest(name, status.st_size, status.st_mtime_ns))
+            if name not in public and (cause := verdicts.cause(keys[-1], path, True)):
+                leaks.append(f"Students' code could read {name}, and {cause}")
+        folders[str(folder)] = digest(keys)
+    verdicts.store()
+    return folders, leaks
+
+
+def walk(course: Course, folder: Path, prefix: str = "") -> Iterator[tuple[str, Path, str]]:
+    """Each entry's relative path and path, and why it is passed over, if it is."""
+    for path in sorted(folder.iterdir()):
+        name = prefix + path.name
+        if path.name == CHECKPOINTS or is_clutter(path.name):
+            yield name, path, "a program left it behind"
+        elif any(fnmatch(path.name, pattern) for pattern in course.directory.ignore):
+            yield name, path, "c.CourseDirectory.ignore names it"
+        elif path.is_dir() and not path.is_symlink():
+            yield from walk(course, path, f"{name}/")
+        else:
+            yield (
+                name,
+                path,
+                "" if path.is_file() else "it is a link to a folder, or no regular file",
+            )
+
+
+def withheld(lab: Lab, errors: Iterable[str]) -> list[str]:
+    """The files for want of which these errors of the solution arose, each with why it is kept."""
+    text = "\n".join(errors)
+    return [
+        f"{name} is kept from students and from grading, as {why}. {how_to_allow(lab.name)}"
+        for name, why in lab.left_out.items()
+        if re.search(rf"""['"/]{re.escape(name.removesuffix(".py"))}['"/]""", text)
+    ]
+
+
+def cause_by_content(secrets: Sequence[Secret], content: bytes, is_used: bool = False) -> str:
+    """`is_used` says that the lab itself calls for the file."""
+
+    def may_share(secret: Secret) -> bool:
+        is_much_longer = len(content) > _MOSTLY * sum(map(len, secret.pieces))
+        is_code = secret.role is Role.ANSWER
+        return not secret.name.startswith(MARKED) and (is_used or (is_code and is_much_longer))
+
+    try:
+        secret = leak(secrets, [content], may_share=may_share)
+    except searchable_text.TooLarge:
+        return f"it unpacks to over {searchable_text.MOST_MB} MB, or too deeply to be searched"
+    return secret and f"it holds {secret}"
+
+
+def _cause_by_name(name: str, masters: Collection[Master]) -> str:
+    if ".ipynb" in name.rpartition("/")[2].lower():
+        return "it is a copy of a notebook, or a notebook outside the lab's own folder"
+    prose = [cell for master in masters for cell in master.cells if cell.cell_type == "markdown"]
+    spellings = "|".join(map(re.escape, {name, quote(name)}))
+    picture = re.compile(rf"""(!\[[^\]]*\]\(<?|src=["'])(\./)?({spellings})[)>"' ]""")
+    is_mentioned = any(re.search(spellings, c.source) for each in masters for c in each.cells)
+    if not is_mentioned and any(picture.search(cell.solution) for cell in prose):
+        return "only a model answer or a mark scheme shows it"
+    return ""
+
+
+class _Verdicts:
+    """What the search said of each file. Kept, as every command reads the lab and data is large."""
+
+    def __init__(self, course: Course, name: str, secrets: Sequence[Secret]) -> None:
+        self._course, self._name, self._secrets = course, f"searched/{name}.json", secrets
+        self._now: dict[str, str] = {}
+
+    @cached_property
+    def _stamp(self) -> str:
+        return digest(own_code(), self._secrets)
+
+    @cached_property
+    def _before(self) -> dict[str, str]:
+        return read_cache(self._course.root / STATE / self._name, self._stamp) or {}
+
+    def cause(self, content: str, path: Path, is_used: bool) -> str:
+        """`content` is a digest that changes whenever the file does."""
+        key = f"{content} {is_used}"
+        if (cause := self._before.get(key)) is None:
+            cause = cause_by_content(self._secrets, path.read_bytes(), is_used)
+        self._now[key] = cause
+        return cause
+
+    def store(self) -> None:
+        if self._now and self._now != self._before:
+            with suppress(OSError):
+                write_cache(self._course.state / self._name, self._now, self._stamp)

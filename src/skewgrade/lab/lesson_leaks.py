@@ -1,0 +1,44 @@
+"""How a lab's own notebooks would give a secret away, once they are released."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+
+from skewgrade.core.model import Master, MasterCell, Role, Secret
+from skewgrade.lab import markers
+from skewgrade.lab.markers import Markers
+from skewgrade.lab.secrets import leak, shown_by
+
+
+def leaks(
+    masters: Sequence[Master],
+    secrets: Sequence[Secret],
+    fences: Sequence[Markers],
+    public: Collection[str],
+) -> Iterator[str]:
+    for master in masters:
+        for index, cell in enumerate(master.cells):
+            if cell.id not in public and cell.grade_id not in public:
+                where = f"In {master.name}.ipynb, {place(index, cell.grade_id or cell.id)}"
+                yield from (f"{where} {fault}" for fault in _faults(cell, secrets, fences))
+        unseen = [master.metadata, *(cell.metadata for cell in master.cells)]
+        if secret := leak(secrets, [json.dumps(unseen).encode()]):
+            yield f"The metadata of {master.name}.ipynb holds {secret}"
+
+
+def place(index: int, name: str | None) -> str:
+    """A cell as its author can find it: JupyterLab's status bar counts cells from 1."""
+    return f"cell {index + 1} ('{name}')" if name else f"cell {index + 1}"
+
+
+def _faults(
+    cell: MasterCell, secrets: Sequence[Secret], fences: Sequence[Markers]
+) -> Iterator[str]:
+    if fault := next(markers.faults(cell.solution, fences), None):
+        yield fault
+    elif cell.role is Role.GIVEN and cell.source.strip() and fences[-1].begin in cell.solution:
+        yield (
+            "has a mark scheme, but is not a Manually graded answer, so the rest of its text "
+            "would be released"
+        )
+    elif secret := shown_by(secrets, cell):
+        yield f"repeats {secret}"

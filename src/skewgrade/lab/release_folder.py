@@ -1,0 +1,83 @@
+"""Every version of a lab that students may hold: a copy of each release/, in .skewgrade/."""
+
+import json
+from pathlib import Path
+
+import nbformat
+
+from skewgrade.core import code
+from skewgrade.core.course import Course
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.files import digest, write_atomically
+from skewgrade.core.model import Lab, MasterCell, Role
+from skewgrade.lab import master, secrets
+from skewgrade.lab.lab_files import cause_by_content, walk
+
+_SOLVED = (Role.ANSWER, Role.TEST)
+
+
+def contents(lab: Lab) -> dict[str, bytes]:
+    """The lab's release, by relative path."""
+    notebooks = {
+        f"{each.name}.ipynb": f"{nbformat.v4.writes(master.released(each))}\n".encode()
+        for each in lab.notebooks
+    }
+    return {**lab.files, **notebooks}
+
+
+def on_disk(course: Course, lab: str) -> dict[str, bytes]:
+    """What release/ holds now, whoever wrote it."""
+    folder = course.folder("release", lab)
+    found = walk(course, folder) if folder.is_dir() else ()
+    return {name: path.read_bytes() for name, path, is_passed_over in found if not is_passed_over}
+
+
+def require_clean_on_disk(course: Course, lab: Lab) -> None:
+    """release/ may have been built from an older source, or added to by hand."""
+    secrets.require_clean(lab)
+    today, public = contents(lab), course.public(lab.name)
+    for name, content in on_disk(course, lab.name).items():
+        is_proved = content == today.get(name) or name in public
+        if not is_proved and (cause := cause_by_content(lab.secrets, content)):
+            path = course.folder("release", lab.name) / name
+            raise SkewgradeError(
+                f"{lab.name} was not released, because of {path}: {cause}. "
+                f"Run `skewgrade build {lab.name}`, which writes that folder anew."
+            )
+
+
+def remember(course: Course, lab: Lab) -> None:
+    """Keep what release/ holds. If the lab was never built, it went out as `source/` has it."""
+    today = contents(lab)
+    files = on_disk(course, lab.name) or today
+    folder = kept_folder(course, lab.name) / digest(files)[:16]
+    record = folder.with_suffix(".json")  # Written last, so it vouches for the copy.
+    if not record.exists():
+        for name, content in files.items():
+            write_atomically(folder / name, content)
+    if files == today or not record.exists():
+        cells = (cell for each in lab.notebooks for cell in each.cells if files == today)
+        solutions = {str(c.grade_id): solution_digest(c) for c in cells if c.role in _SOLVED}
+        write_atomically(record, json.dumps(solutions).encode())
+
+
+def solution_digest(cell: MasterCell) -> str:
+    return digest(code.form(cell.solution))
+
+
+def kept_folder(course: Course, lab: str) -> Path:
+    """Where a copy of each of the lab's releases is kept."""
+    return course.state / "releases" / lab
+
+
+def write(course: Course, lab: Lab) -> None:
+    """Replace what release/ holds, and keep a copy of both, since students may have either."""
+    folder, files = course.folder("release", lab.name), contents(lab)
+    if on_disk(course, lab.name):
+        remember(course, lab)
+    for path in folder.rglob("*"):
+        if path.is_file() and path.relative_to(folder).as_posix() not in files:
+            path.unlink()
+    for relative, content in files.items():
+        write_atomically(folder / relative, content)
+    remember(course, lab)

@@ -1,0 +1,1 @@
+"""Canvas, Moodle and spreadsheets: class lists, downloads and workbooks in, and marks out."""

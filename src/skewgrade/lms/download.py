@@ -1,0 +1,78 @@
+"""Collecting from a Canvas or Moodle download: a zip file, or the folder that it unpacked to."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from skewgrade.core.course import Course
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.model import Student
+from skewgrade.core.text import shorten
+from skewgrade.intake.collect.owners import CANVAS, Owners, Sender
+from skewgrade.intake.collect.submitted_folder import Report, open_shelf
+from skewgrade.intake.collect.zips import Entry, open_download, unpack
+from skewgrade.lms import download_names
+
+_LATE = "Canvas marked it as late, but does not say by how much."
+
+
+def collect(course: Course, lab: str, download: Path, students: Sequence[Student]) -> Report:
+    if not students:
+        raise SkewgradeError(
+            f"The files in {download} cannot be matched, since the course has no students. "
+            "Import the class list from Canvas or Moodle first: `skewgrade roster FILE`."
+        )
+    known = {student.id.casefold() for student in students}
+    notebooks = {path.name for path in course.notebooks(lab)}
+    with ExitStack() as stack:
+        sent: dict[Sender, list[tuple[str, Entry]]] = defaultdict(list)
+        strays = []
+        entries = open_download(download, stack)
+        named = download_names.split_all([entry.path for entry in entries], known)
+        for entry in entries:
+            if found := named.get(entry.path):
+                sent[found.sender].append((found.name, entry))
+            else:
+                strays.append((entry, "its name does not say whose it is"))
+        matched, refused = Owners(students).match(sent)
+        strays += [(entry, why) for sender, why in refused.items() for _, entry in sent[sender]]
+        remarks = [
+            f"Not collected: {shorten(entry.path, 200)} is unmatched: {why}."
+            for entry, why in strays
+        ]
+        if not matched:
+            raise SkewgradeError(
+                "\n".join([f"No file in {download} could be matched to a student.", *remarks])
+                + "\nImport Canvas's gradebook export, or the assignment's grading worksheet from "
+                "Moodle, with `skewgrade roster FILE`. Then collect again."
+            )
+        shelf = stack.enter_context(open_shelf(course, lab))
+        for sender, student in matched.items():
+            files = sent[sender]
+            upload = max(named[entry.path].upload for _, entry in files)
+            last = shelf.ledger.uploads.get(student.id, "")
+            if last.isdecimal() and 0 < upload < int(last) and shelf.folder(student.id).exists():
+                remarks.append(
+                    f"Not collected: the upload of {student.id} is older than the one in "
+                    f"{shelf.folder(student.id)}. To use it all the same, move that folder away."
+                )
+                continue
+            shelf.ledger.uploads[student.id] = str(upload)
+            if sender.system == CANVAS:
+                files = [(_before_renaming(name, notebooks), entry) for name, entry in files]
+            shelf.put(student.id, unpack(files, course.limits), _LATE * sender.is_late)
+        by_name = [s.id for who, s in matched.items() if who.number not in ("", s.lms_user_id)]
+        if by_name:
+            remarks.append(f"Matched by name alone: {', '.join(sorted(by_name))}.")
+        if late := sorted(student.id for sender, student in matched.items() if sender.is_late):
+            remarks.append(f"Late in Canvas, which does not say by how much: {', '.join(late)}.")
+        shelf.report.remarks += remarks
+        return shelf.report
+
+
+def _before_renaming(name: str, notebooks: set[str]) -> str:
+    """Canvas numbers a file that a student uploads again: lab.ipynb becomes lab-1.ipynb."""
+    original = re.sub(r"-\d+(?=\.ipynb$)", "", name)
+    return original if original in notebooks and name not in notebooks else name

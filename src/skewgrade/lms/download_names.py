@@ -1,0 +1,55 @@
+"""What the names in a Canvas or Moodle download say of who sent each file.
+
+Canvas (lib/content_zipper.rb):  <lastfirst>[_LATE]_<user id>_<file id>_<file>
+Moodle (mod/assign/classes/downloader.php):  <full name>_<participant>_assignsubmission_file/<file>
+"""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from skewgrade.intake.collect.owners import CANVAS, MOODLE, Sender
+
+_CANVAS = re.compile(r"([^/]*?)(_LATE|_late)?_(\d+)_(?:(\d{1,20})_([^/]+)|((?:text|link)\.html))")
+_MOODLE = re.compile(r"([^/]*?)_(\d+)_assignsubmission_[a-z]+(?:_?/|_)(.+)")
+
+
+class Named(NamedTuple):
+    sender: Sender
+    name: str
+    """The sender's own name for the file."""
+    depth: int
+    """How many folders are around the part of the path that names the sender."""
+    upload: int = 0
+    """Canvas's id for the file, which is higher for a later upload."""
+
+
+def split_all(paths: Collection[str], student_ids: set[str]) -> dict[str, Named]:
+    """For each path that names a sender. A bare id counts only beside the other senders."""
+    found = {path: named for path in paths if (named := _split(path, student_ids))}
+    if len({named.sender for named in found.values()}) == 1:
+        # One student's folder with several senders in it only happens to have a student's id.
+        inner = {path: named for path in paths if (named := _split(path, set()))}
+        found = inner if len({named.sender for named in inner.values()}) > 1 else found
+    top = min((named.depth for named in found.values()), default=0)
+    return {
+        path: named for path, named in found.items() if named.depth == top or named.sender.system
+    }
+
+
+def _split(path: str, student_ids: set[str]) -> Named | None:
+    """The first sender in the path counts: all that follows it, the student chose."""
+    parts = path.split("/")
+    for depth, part in enumerate(parts[:4]):
+        rest = "/".join(parts[depth:])
+        if part.casefold() in student_ids and rest != part:
+            return Named(Sender("", part), rest.partition("/")[2], depth)
+        if rest == part and part.casefold().removesuffix(".ipynb") in student_ids:
+            return Named(Sender("", part.casefold().removesuffix(".ipynb")), part, depth)
+        moodle, canvas = _MOODLE.fullmatch(rest), _CANVAS.fullmatch(rest)
+        if moodle and not (canvas and canvas.end(3) < moodle.start(2) - 1):
+            return Named(Sender(MOODLE, moodle[1], moodle[2]), moodle[3], depth)
+        if canvas:
+            sender = Sender(CANVAS, canvas[1], canvas[3], bool(canvas[2]))
+            return Named(sender, canvas[5] or canvas[6], depth, int(canvas[4] or 0))
+    return None

@@ -1,0 +1,130 @@
+"""Taking a marker's entries into the gradebook, without losing what was given there meanwhile."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.model import Lab, Role
+from skewgrade.gradebook.rows import COMMENT, MARK
+from skewgrade.gradebook.written_answers import Answer, Desk
+from skewgrade.lms.workbook import row_keys
+from skewgrade.lms.workbook.entries import Entry
+
+
+@dataclass
+class Outcome:
+    given: Counter[str] = field(default_factory=Counter)
+    """How many marks and comments changed, by column."""
+    replaced: int = 0
+    """How many of those took the place of another."""
+    kept: int = 0
+    """How many the marker left as they were, and were since changed in the gradebook."""
+    refusals: list[str] = field(default_factory=list)
+
+
+def merge(
+    lab: Lab, desk: Desk, path: Path, entries: Sequence[Entry], overwrite: bool = False
+) -> Outcome:
+    points = {
+        row_keys.of_question(lab.name, (master.name, str(cell.grade_id))): cell.points
+        for master in lab.notebooks
+        for cell in master.cells
+        if cell.role is Role.WRITTEN
+    }
+    asked = {entry.key.question for entry in entries if entry.key}
+    if asked and asked.isdisjoint(points):
+        raise SkewgradeError(f"{path} holds no question of {lab.name}. Is it for another lab?")
+    answers = {
+        (
+            row_keys.of_student(row_keys.of_question(lab.name, a.place), a.student),
+            row_keys.short(a.digest),
+        ): a
+        for a in desk.answers
+    }
+    clashing = _clashing(entries)
+    outcome = Outcome()
+    for entry in entries:
+        key, mark = entry.key, float(entry.values.get(MARK, 0))
+        if entry.fault or key is None:
+            faults = [entry.fault]
+        elif key.question not in points:
+            faults = [f"{lab.name} no longer has this question"]
+        elif not 0 <= mark <= points[key.question]:
+            faults = [f"the mark {mark:g} is not between 0 and {points[key.question]:g}"]
+        elif entry.where in clashing:
+            faults = ["a copy of this row says otherwise. Delete one of them"]
+        else:
+            workbook = row_keys.short(key.export, str(path.resolve()))
+            causes: Counter[str] = Counter()
+            for student in key.students:
+                if answer := answers.get((student, key.answer)):
+                    causes.update(_give(desk, answer, entry, key, workbook, overwrite, outcome))
+                else:
+                    causes["the answer has changed since the export. Export again to mark it"] += 1
+            many = len(key.students)
+            faults = [
+                f"for {count} of its {many} students, {cause}" if count < many else cause
+                for cause, count in causes.items()
+            ]
+        outcome.refusals += [f"{entry.where}: {fault}." for fault in faults]
+    return outcome
+
+
+def _give(
+    desk: Desk,
+    answer: Answer,
+    entry: Entry,
+    key: row_keys.Key,
+    workbook: str,
+    overwrite: bool,
+    outcome: Outcome,
+) -> list[str]:
+    """Give one student a row's mark and comment, or neither. Returns why not."""
+    changes = {}
+    for column, value in entry.values.items():
+        present = answer.given[column]
+        # What this workbook last knew: a change on one side alone wins.
+        known = key.mark if column == MARK else key.comment
+        if (column, workbook) in answer.imported:
+            known = row_keys.of_value(answer.imported[column, workbook])
+        if row_keys.of_value(value) == row_keys.of_value(present):
+            continue
+        if row_keys.of_value(value) == known:
+            outcome.kept += 1
+        elif row_keys.of_value(present) == known or overwrite:
+            changes[column] = value
+        else:
+            what = "comment" if column == COMMENT else "mark"
+            to = f" to {present:g}" if column == MARK and present is not None else ""
+            return [
+                f"the {what} in the gradebook was changed{to} since the export. "
+                "Export again to see it, or replace it with --overwrite"
+            ]
+    for column, value in changes.items():
+        desk.give(answer, column, value, workbook)
+        outcome.given[column] += 1
+        outcome.replaced += answer.given[column] is not None
+    return []
+
+
+def _clashing(entries: Sequence[Entry]) -> set[str]:
+    """The rows that give one answer different marks or comments."""
+    said: dict[tuple[str, str, str], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        for slot in _slots(entry):
+            said[slot].append(entry)
+    return {
+        entry.where
+        for (_, _, column), rivals in said.items()
+        if len({entry.values[column] for entry in rivals}) > 1
+        for entry in rivals
+    }
+
+
+def _slots(entry: Entry) -> Iterator[tuple[str, str, str]]:
+    if entry.key and not entry.fault:
+        for student in entry.key.students:
+            for column in entry.values:
+                yield student, entry.key.answer, column

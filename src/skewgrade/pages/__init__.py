@@ -1,0 +1,1 @@
+"""What people read after grading: feedback, the notebook for formgrader, and the report."""

@@ -1,0 +1,93 @@
+"""What people read after grading: a notebook for formgrader, and a page for the student.
+
+The renderers are imported only when there is something to render, so that loading the course's
+settings, or a run in which nothing changed, does not wait for them.
+"""
+
+import json
+from collections.abc import Iterable
+from functools import cache, partial
+from pathlib import Path
+
+from skewgrade.core.course import Course
+from skewgrade.core.files import digest, write_atomically
+from skewgrade.core.model import Graded, Lab, Result
+from skewgrade.core.software import own_code
+from skewgrade.core.untrusted_folder import load
+from skewgrade.lab import secrets
+from skewgrade.pages import receipt, templates
+
+
+def write_autograded(course: Course, lab: Lab, graded: Graded) -> None:
+    """Write one student's notebooks for formgrader, with nothing in them that can run or load."""
+    from skewgrade.pages import autograded
+
+    folder = course.folder("autograded", lab.name, graded.student)
+    folder.mkdir(parents=True, exist_ok=True)
+    notebooks = {
+        folder / f"{work.work.master.name}.ipynb": autograded.build(lab, graded, work)
+        for work in graded.notebooks
+    }
+    for path, content in notebooks.items():
+        write_atomically(path, json.dumps(content).encode())
+    _remove_others(folder, "*.ipynb", notebooks)
+    submitted = course.folder("submitted", lab.name, graded.student)
+    receipt.copy(submitted, folder, dated=graded.timestamp is not None)
+
+
+def refresh(course: Course, lab: Lab, results: Iterable[Result], force: bool = False) -> int:
+    """Bring each graded student's feedback up to date. Returns how many pages were written."""
+    written = 0
+    for result in results:
+        autograded = course.folder("autograded", lab.name, result.student.id)
+        folder = course.folder("feedback", lab.name, result.student.id)
+        pages = {folder / f"{master.name}.html": master for master in lab.notebooks}
+        for path, master in pages.items():
+            source = autograded / f"{master.name}.ipynb"
+            version = _version(source)
+            if version is None and not (result.stamp and result.is_current):
+                continue
+            mark = digest(_design(), lab.digest, repr(result), version)
+            first_line = f"<!DOCTYPE html><!-- {mark} -->\n".encode()
+            if not force and _begins_with(path, first_line):
+                continue
+            from skewgrade.pages import feedback_page
+
+            secrets.require_clean(lab)
+            # The page goes last: once it is current, so is everything beside it.
+            receipt.copy(autograded, folder)
+            _remove_others(folder, "*.html", pages)
+            submitted = course.folder("submitted", lab.name, result.student.id)
+            html = feedback_page.proved(
+                lab, master, result, source, partial(load, submitted, course.limits)
+            )
+            write_atomically(path, first_line + html)
+            written += 1
+    return written
+
+
+def _remove_others(folder: Path, pattern: str, keep: Iterable[Path]) -> None:
+    for path in set(folder.glob(pattern)).difference(keep):
+        path.unlink()
+
+
+def _version(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def _begins_with(path: Path, line: bytes) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(line)) == line
+    except FileNotFoundError:
+        return False
+
+
+@cache
+def _design() -> str:
+    """Changes whenever our code or templates could give another page."""
+    return digest(own_code(), [path.read_bytes() for path in sorted(templates.FOLDER.glob("*.*"))])

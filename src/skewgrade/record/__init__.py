@@ -1,5 +1,0 @@
-"""The gradebook: nbgrader's own tables, and a few of ours in the same SQLite file."""
-
-from skewgrade.record.book import Book, open_book
-
-__all__ = ["Book", "open_book"]

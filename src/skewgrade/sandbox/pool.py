@@ -1,0 +1,84 @@
+"""Running jobs on this machine, one for each core."""
+
+import math
+import os
+import threading
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+import psutil
+
+from skewgrade.core.course import Course
+from skewgrade.core.model import MB, Limits, Settings
+from skewgrade.sandbox import supervisor
+from skewgrade.sandbox.job import Job, Outcome
+from skewgrade.sandbox.launcher import Launcher, NoConfinement
+
+
+class Pool:
+    """Starts nothing until it is given work. Safe to call from many threads."""
+
+    def __init__(self, limits: Limits, private: Iterable[Path]) -> None:
+        self._limits, self._private = limits, list(private)
+        self.size = _size(limits)
+        self._slots = threading.Semaphore(self.size)
+        self._lock = threading.Lock()
+        self._launcher: Launcher | None = None
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End every process. A job that is running raises."""
+        with self._lock:
+            if self._launcher and not self._closed:
+                self._launcher.close()
+            self._closed = True
+
+    def run(self, job: Job, libraries: Sequence[str], confined: bool) -> Outcome:
+        with self._slots:
+            launcher = self._started()
+            launcher.preload(libraries)
+            return supervisor.run(launcher, job, confined)
+
+    def confinement_fault(self) -> str:
+        """Why a process cannot be confined here, found by trying. Empty when it can."""
+        try:
+            supervisor.run(self._started(), Job((), {}, Settings(), self._limits), confined=True)
+        except NoConfinement as fault:
+            return str(fault)
+        return ""
+
+    def _started(self) -> Launcher:
+        with self._lock:
+            if self._closed:
+                raise RuntimeError("the pool is closed")
+            self._launcher = self._launcher or Launcher(self._private)
+            return self._launcher
+
+
+def _size(limits: Limits) -> int:
+    """The cores that this process is allowed, if each can have half of the memory limit."""
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    memory = psutil.virtual_memory().available
+    # A container sees the whole machine, but its control group says what it may use.
+    with suppress(OSError, ValueError):
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    with suppress(OSError, ValueError):
+        memory = min(memory, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return max(1, min(cores, int(2 * memory // (limits.memory_mb * MB))))
+
+
+def probe_confinement(course: Course) -> str:
+    """Why students' code cannot be confined on this machine. Empty when it can."""
+    with Pool(course.limits, course.private_folders()) as pool:
+        return pool.confinement_fault()

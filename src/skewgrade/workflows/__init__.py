@@ -1,0 +1,1 @@
+"""What the commands do. Only these modules join one stage of grading to the next."""

@@ -1,0 +1,1 @@
+"""A simulated class, and a course folder for it."""

@@ -1,0 +1,50 @@
+"""What an earlier release stored opens whole. The sample is a simulated class that 0.1.0 graded."""
+
+import csv
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from classroom import feedback, grade
+from gradebooks import command, results
+from notebooks import REPO
+from skewgrade.core.course import Course
+from skewgrade.lab import master
+
+SAMPLE = REPO / "tests/samples/format-1"
+
+
+@pytest.fixture
+def course(tmp_path):
+    root = shutil.copytree(SAMPLE, tmp_path / "course")
+    for path in list(root.rglob("*.json")):  # So named that no formatter changes a byte of them.
+        path.rename(path.with_suffix(".ipynb"))
+    (root / "nbgrader_config.py").write_text("c.LatePolicy.percent_per_day = 10")
+    (root / ".skewgrade/runs/small" / (root / "software.txt").read_text()).mkdir(parents=True)
+    with closing(sqlite3.connect(root / "gradebook.db")) as sql:
+        sql.executescript((root / "gradebook.sql").read_text())
+    return Course.open(root)
+
+
+def exported(course):
+    """0.1.0's columns, and which rows are final."""
+    rows = list(csv.reader(command(course, "export", "small").stdout.splitlines()))
+    return [row[:-1] for row in rows], [row[-1] for row in rows[1:]]
+
+
+def test_the_export_is_the_same_before_and_after_regrading(course):
+    then = list(csv.reader((SAMPLE / "export.csv").read_text().splitlines()))
+    assert exported(course) == (then, ["yes", "yes", "no"])
+    assert grade(course.root).graded == 2
+    assert exported(course) == (then, ["yes", "yes", "no"])
+    assert "Nearly." in feedback(course.root, "s01")
+    assert results(course, master.load(course, "small"))["s01"].student.lms_user_id == "1041"
+    with closing(sqlite3.connect(min(course.state.glob("backups/*")))) as untouched:
+        assert untouched.execute("SELECT version FROM skewgrade_format").fetchall() == [(1,)]
+
+
+def test_marks_that_were_already_out_of_date_are_held_back(course):
+    (course.root / "submitted/s02/small/timestamp.txt").unlink()
+    assert exported(course)[1] == ["yes", "no", "no"]
