@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
 
-.PHONY: setup setup-ai demo test test-hub lint bench lock
+.PHONY: setup setup-ai demo quick test test-hub lint bench lock
 
 setup: .venv/.installed
 
@@ -20,6 +20,10 @@ setup-ai: setup
 
 demo: setup
 	$(BIN)/skewgrade demo
+
+# The tests that start no Java, browser or other Python.
+quick: setup
+	$(BIN)/pytest -n auto --dist loadfile --quick -q --ignore tests/skewgrade/sandbox
 
 test: setup
 	$(BIN)/pytest -n auto --dist loadfile

@@ -5,6 +5,7 @@ import platform
 import tempfile
 from pathlib import Path
 
+import gradebook
 import grading
 import waits
 from timing import CORES
@@ -18,6 +19,7 @@ ROWS = {
     "student": waits.student,
     "commands": waits.commands,
     "week": waits.week,
+    "gradebook": gradebook.plain_sql,
 }
 
 if __name__ == "__main__":

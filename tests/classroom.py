@@ -47,7 +47,7 @@ def hand_in(root, student, notebook, lab="small", name=None):
 
 
 def grade(root, lab="small", **options):
-    return grade_class.grade(Course.open(root), lab, grade_class.Options(**options))
+    return grade_class.grade(Course.open(root), lab, grade_class.GradeOptions(**options))
 
 
 def by_student(summary):

@@ -58,7 +58,7 @@ def write_in_cell(page, index, text):
 
 def answer(page, server, wrong=()):
     """Type a simulated answer to everything: a right one, but for the cells in `wrong`."""
-    simulated = resources.files("skewgrade") / "demo" / "answers" / f"{LAB}.toml"
+    simulated = resources.files("skewgrade.workflows.demo") / "answers" / f"{LAB}.toml"
     answers = tomllib.loads(simulated.read_text())
     released = json.loads((server.course / "release" / LAB / f"{LAB}.ipynb").read_text())
     for index, cell in enumerate(released["cells"]):

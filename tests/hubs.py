@@ -52,9 +52,9 @@ def free_ports():
 def installed(*extra):
     """A skewgrade of its own, so that setup never has cause to change the checkout's mode."""
     with tempfile.TemporaryDirectory(prefix="skew-install-") as folder:
-        _, recipe = environment.recipes(interpreter.own(), list(extra))
+        _, recipe = environment.recipes(interpreter.own(), ["uv", "patchelf", *extra])
         target = Path(folder, "venv")
-        environment.build(recipe, target, 0o755)
+        environment.build([(recipe, target, 0o755)])
         yield target
 
 

@@ -1,7 +1,7 @@
 """The plots of the lab on rebalancing. Any formula that an exercise asks for is passed in."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from skewlab import plots
 from skewlab.errors import SkewlabError
+from skewlab.waiting import needs
 
 Scored = Mapping[str, tuple[ArrayLike, ArrayLike]]
 """By model's name: each case's label, 0 or 1, and its probability of being 1."""
@@ -19,13 +20,9 @@ BINS = (0, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1)
 _MARKERS = "os^Dv"
 
 
-@contextmanager
-def after_exercise(number: int) -> Iterator[None]:
+def after_exercise(number: int) -> AbstractContextManager[None]:
     """Around code that calls a student's function: say so quietly if it is not written yet."""
-    try:
-        yield
-    except NotImplementedError:
-        print(f"This needs your function from exercise {number}. Write it, then run this again.")
+    return needs(f"exercise {number}")
 
 
 def cost_curve(

@@ -70,6 +70,7 @@ def test_the_penalty_follows_every_change_without_regrading(tmp_path):
     course, lab = late_by(tmp_path, DAILY, days=3)
     assert penalty(course, lab) == 1.5
     by_hand(course, "s01", "why", manual_score=2)
+    command(course, "marks", "accept", "small", "s01")  # Any command that writes will do.
     assert penalty(course, lab) == pytest.approx(2.1)
     command(course, "extend", "small", "s01", "1", "day")
     assert penalty(course, lab) == pytest.approx(1.4)
@@ -81,6 +82,7 @@ def test_the_penalty_follows_every_change_without_regrading(tmp_path):
     assert penalty(course, lab) == pytest.approx(0.7)
     command(course, "extend", "small", "s01", "none")
     assert penalty(course, lab) == pytest.approx(1.4)
+    command(course_and_lab(tmp_path)[0], "marks", "accept", "small", "s01")
     assert penalty(*course_and_lab(tmp_path)) == 0
 
 

@@ -14,7 +14,7 @@ from skewgrade.pages import templates
 
 
 def configure(config: Config) -> None:
-    """Call this in nbgrader_config.py."""
+    """Point nbgrader at our code. A course's nbgrader_config.py calls this."""
     if Path(sys.argv[0]).name == "nbgrader":
         switch("nbgrader")
     # To make a gradebook nbgrader runs `alembic`, which an environment not activated lacks.
@@ -23,9 +23,9 @@ def configure(config: Config) -> None:
     config.GenerateAssignment.exporter_class = f"{__name__}.converters.Build"
     config.Autograde.exporter_class = f"{__name__}.converters.Grade"
     config.GenerateFeedback.exporter_class = f"{__name__}.converters.Feedback"
-    config.ExchangeFactory.release_assignment = f"{__name__}.release_lab.ReleaseLab"
-    config.ExchangeFactory.collect = f"{__name__}.collect.Collect"
-    config.ExchangeFactory.release_feedback = f"{__name__}.release_feedback.ReleaseFeedback"
+    config.ExchangeFactory.release_assignment = f"{__name__}.exchange.ReleaseLab"
+    config.ExchangeFactory.collect = f"{__name__}.exchange.Collect"
+    config.ExchangeFactory.release_feedback = f"{__name__}.exchange.ReleaseFeedback"
     config.ExportApp.setdefault("plugin_class", f"{__name__}.export.FinalMarks")
     # Formgrader fixes its template's name and base folders, but leaves us these two.
     config.HTMLExporter.template_file = "formgrader.html.j2"

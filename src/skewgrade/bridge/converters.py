@@ -15,7 +15,7 @@ from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.gradebook import finality
 from skewgrade.workflows.build import build_all, listing
-from skewgrade.workflows.grade_class import Options, grade
+from skewgrade.workflows.grade_class import GradeOptions, grade
 
 
 class _WholeJob(Exporter):
@@ -44,7 +44,9 @@ class Build(_WholeJob):
 
 class Grade(_WholeJob):
     def work(self, course: Course, lab: str) -> None:
-        options = Options(course.chosen(course.submitters(lab)), rerun=self.converter.force)
+        options = GradeOptions(
+            course.chosen_students(course.submitters(lab)), rerun=self.converter.force
+        )
         for result in grade(course, lab, options).results:
             score = "no score" if result.score is None else f"{result.score:g}/{result.max_score:g}"
             self.converter.log.info(
@@ -53,10 +55,12 @@ class Grade(_WholeJob):
 
 
 class Feedback(_WholeJob):
-    """Grades whatever is out of date first, since a page must not show an old mark."""
+    """Writes feedback, after grading whatever is out of date: no page may show an old mark."""
 
     def work(self, course: Course, lab: str) -> None:
-        options = Options(course.chosen(course.submitters(lab)), rewrite=self.converter.force)
+        options = GradeOptions(
+            course.chosen_students(course.submitters(lab)), rewrite=self.converter.force
+        )
         results = grade(course, lab, options).results
         self.converter.log.info("The feedback of %d students is up to date", len(results))
         for line in finality.describe(results):

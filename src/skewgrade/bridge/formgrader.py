@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from functools import wraps
 from typing import Any
@@ -17,21 +17,21 @@ _WITH_SCORES = (
     *("get_students", "get_student_submissions", "get_student_notebook_submissions"),
 )
 _is_nested = ContextVar("is_nested", default=False)
-"""These methods call one another, and only the outermost one's answer is shown."""
+"""Whether one wrapped method is calling another. Only the outermost one's answer is shown."""
 
 
 def install() -> None:
-    """Does nothing in a program that has not loaded these parts of nbgrader."""
+    """Wrap the methods of formgrader that this program has loaded."""
     if api := sys.modules.get("nbgrader.apps.api"):
         for name in _WITH_SCORES:
             _follow(api.NbGraderAPI, name, _take_off_penalties)
     if handlers := sys.modules.get("nbgrader.server_extensions.formgrader.apihandlers"):
         for handler in (handlers.GradeHandler, handlers.CommentHandler):
-            _follow(handler, "put", _back_up)
+            _follow(handler, "put", _after_saving)
 
 
-def _follow(owner: type, name: str, then: Callable[[Course, Any, str | None], None]) -> None:
-    """After the method, call `then` with the course, its answer and any lab that it was given."""
+def _follow(owner: type, name: str, then: Callable[[Course, Any, Mapping[str, Any]], None]) -> None:
+    """After the method, call `then` with the course, its answer and its arguments."""
     method = getattr(owner, name)
     if hasattr(method, "followed"):  # Formgrader reads its settings anew for each request.
         return
@@ -45,9 +45,10 @@ def _follow(owner: type, name: str, then: Callable[[Course, Any, str | None], No
             answer = method(self, *args, **kwargs)
         finally:
             _is_nested.reset(outer)
-        lab = inspect.signature(method).bind(self, *args, **kwargs).arguments.get("assignment_id")
+        arguments = inspect.signature(method).bind(self, *args, **kwargs).arguments
         try:
-            then(Course(self.coursedir, self.config), answer, lab)
+            api = getattr(self, "api", self)  # A handler's own settings are the server's.
+            then(Course(api.coursedir, api.config), answer, arguments)
         except SkewgradeError as error:
             self.log.warning("%s", error)
         return answer
@@ -56,9 +57,9 @@ def _follow(owner: type, name: str, then: Callable[[Course, Any, str | None], No
     setattr(owner, name, followed)
 
 
-def _take_off_penalties(course: Course, answer: Any, asked: str | None) -> None:
+def _take_off_penalties(course: Course, answer: Any, arguments: Mapping[str, Any]) -> None:
     """Make each score the one that is exported, and put its penalty beside it."""
-    from skewgrade.gradebook import aliases, open_book
+    from skewgrade.gradebook import aliases, read_book
     from skewgrade.lab import master
 
     rows = answer if isinstance(answer, list) else [answer] if answer else []
@@ -66,17 +67,23 @@ def _take_off_penalties(course: Course, answer: Any, asked: str | None) -> None:
         return
     students = {aliases.shown(row.get("student") or row["id"]) for row in rows}
     penalties: Counter[str] = Counter()
-    with open_book(course) as book:
+    with read_book(course) as book:
         for lab in course.labs():
-            if asked in (None, lab) and book.due(lab):
+            if arguments.get("assignment_id") in (None, lab) and book.due(lab):
                 penalties.update(book.late_penalties(master.load(course, lab), students))
     for row in rows:
         if penalty := penalties[row["id"]]:
             row.update(score=row["score"] - penalty, late_penalty=penalty)
 
 
-def _back_up(course: Course, *_: object) -> None:
-    from skewgrade.gradebook import open_book
+def _after_saving(course: Course, _: object, arguments: Mapping[str, Any]) -> None:
+    """Let the student's late penalty follow a new mark. Closing the gradebook backs it up."""
+    from nbgrader.api import Grade
 
-    with open_book(course):
-        pass  # Closing it makes the backup.
+    from skewgrade.gradebook import open_book
+    from skewgrade.lab import master
+
+    with open_book(course) as book:
+        session = arguments["self"].gradebook.db
+        if book.penalties.can_cost and (grade := session.get(Grade, arguments["grade_id"])):
+            book.store_penalties(master.load(course, grade.assignment.name), grade.student.id)

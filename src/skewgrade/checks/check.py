@@ -25,7 +25,7 @@ class AnyOf:
 
     @cached_property
     def candidates(self) -> list[object]:
-        """Kept, since `values` may be a generator and two checks may name the same mistake."""
+        """The values as a list, since they may be a generator that two checks both name."""
         return list(self.values)
 
 

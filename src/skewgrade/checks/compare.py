@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from skewgrade.checks.differences import Difference, Place, aligned, differences
+from skewgrade.checks.differences import Difference, Position, aligned, differences
 from skewgrade.checks.shapes import Labelled, Value, read, spell
 from skewgrade.checks.tolerance import Tolerance
 from skewgrade.core.model import Json
@@ -19,7 +19,7 @@ _PLACES_NAMED = 4
 @dataclass(frozen=True)
 class Verdict:
     share: float
-    """From 0 to 1. The other fields are as in `Mark`."""
+    """The share of the points earned, from 0 to 1. The other fields are as in `Mark`."""
     hints: tuple[str, ...] = ()
     mistakes: tuple[str, ...] = ()
     unexplained: tuple[str, ...] = ()
@@ -83,7 +83,7 @@ def _is_right(mistake: Value, reference: Value, tolerance: Tolerance) -> bool:
     return not any(_covers(mistake, reference, fault.place) for fault in faults)
 
 
-def _covers(mistake: Value, reference: Value, place: Place) -> bool:
+def _covers(mistake: Value, reference: Value, place: Position) -> bool:
     """Whether a mistake speaks of this place. A dictionary speaks only of the keys that it has."""
     if not (place and isinstance(mistake, Labelled) and isinstance(reference, Labelled)):
         return True
@@ -96,7 +96,7 @@ def _covers(mistake: Value, reference: Value, place: Place) -> bool:
 
 
 def _share(answer: Value, reference: Value, tolerance: Tolerance) -> float:
-    """Only a dictionary earns in part: most of a wrong array of labels is right by chance."""
+    """The share that an answer earns. Only a dictionary earns in part: arrays match by chance."""
     if isinstance(reference, Labelled) and reference.kind == "key" and reference.labels:
         given, _ = aligned(answer, reference)
         if not isinstance(given, Labelled) or len(given.by_label) != len(given.labels):

@@ -4,10 +4,13 @@ import json
 from pathlib import Path
 from typing import Any
 
+from IPython.core.getipython import get_ipython
+
 from skewgrade.checks.compare import Verdict, score
+from skewgrade.checks.hidden_regions import find_probes
 
 _verdicts: dict[str, list[Verdict]] = {}
-"""Those of the running cell so far, by the id of the request to run it."""
+"""The running cell's verdicts so far, by the id of the request to run it."""
 
 
 class Points(float):
@@ -19,8 +22,6 @@ class Points(float):
 def award(verdict: Verdict) -> Points | None:
     """What a `check` returns. To nbgrader, None is full marks and an error is none."""
     __tracebackhide__ = True
-    from IPython.core.getipython import get_ipython
-
     shell: Any = get_ipython()
     request = shell.get_parent() if hasattr(shell, "get_parent") else None
     verdicts = [verdict]
@@ -45,8 +46,6 @@ def award(verdict: Verdict) -> Points | None:
 
 def _count_checks(source: str) -> int:
     """0 unless the cell keeps the rules for hidden tests, and so ends on its last `check`."""
-    from skewgrade.checks.hidden_regions import find_probes
-
     try:
         return len(find_probes(source, source.partition("### BEGIN HIDDEN TESTS")[0]))
     except ValueError:

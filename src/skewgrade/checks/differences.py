@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from skewgrade.checks.shapes import Labelled, Opaque, Table, Value, describe
 from skewgrade.checks.tolerance import Tolerance
 
-Place = tuple[str, ...]
+Position = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Difference:
-    place: Place
-    """Such as `("row 2", "column 'recall'")`. Empty for the answer as a whole."""
+    place: Position
+    """Where it is, such as `("row 2", "column 'recall'")`. Empty for the whole answer."""
     fault: str
-    """Ends a sentence that begins with the place."""
+    """What is wrong, in words that end a sentence which begins with the place."""
     found: Value
 
 
 def differences(
-    answer: Value, reference: Value, tolerance: Tolerance, place: Place = ()
+    answer: Value, reference: Value, tolerance: Tolerance, place: Position = ()
 ) -> Iterator[Difference]:
     if isinstance(reference, list):
         answer = answer.rows if isinstance(answer, Table) else answer
@@ -85,7 +85,7 @@ def _by_position(
     reference: list[Value],
     names: list[str],
     tolerance: Tolerance,
-    place: Place,
+    place: Position,
 ) -> Iterator[Difference]:
     if len(answer) != len(reference):
         # The right length may be the very thing that was asked for.
@@ -97,7 +97,7 @@ def _by_position(
 
 
 def _by_label(
-    answer: Labelled, reference: Labelled, tolerance: Tolerance, place: Place
+    answer: Labelled, reference: Labelled, tolerance: Tolerance, place: Position
 ) -> Iterator[Difference]:
     names = _names(reference)
     if len(answer.by_label) != len(answer.labels) and not reference.is_numbered:

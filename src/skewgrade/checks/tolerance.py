@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 _ZERO = 1e-12
-"""Nothing but 0 is relatively near 0, yet arithmetic that should give 0 often leaves this much."""
+"""What counts as 0. Arithmetic that should give 0 often leaves this much."""
 _SINGLE_PRECISION = 1e-7
 _DOUBLE_DIGITS = 15
 _OFF_WHOLE = 1e-4

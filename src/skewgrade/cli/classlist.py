@@ -1,11 +1,13 @@
 """Commands that bring in the class list and the students' work."""
 
+from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from skewgrade.cli.shared import Encoding
+from skewgrade.core.text import shorten, some
 
 app = typer.Typer()
 
@@ -23,14 +25,11 @@ def roster(
     encoding: Encoding = None,
 ) -> None:
     """Add the students of a class list to the gradebook, or update them."""
-    from dataclasses import astuple
-
     from skewgrade.core.course import Course
-    from skewgrade.core.text import shorten, some
     from skewgrade.gradebook import open_book
     from skewgrade.lms.roster import read
 
-    with open_book(Course.open(), create=not dry_run) as book:
+    with open_book(Course.open(), is_writing=not dry_run) as book:
         known = {student.id: student for student in book.students()}
         listed = read(file, list(known.values()), id_column, sheet, encoding, book.other_ids())
         changed = [student for student in listed.students if student != known.get(student.id)]
@@ -68,7 +67,7 @@ def collect(
     course = Course.open()
     lab = course.require_lab(lab)
     if archive is None:
-        from skewgrade.bridge.collect import Collect
+        from skewgrade.bridge.exchange import Collect
 
         course.directory.assignment_id = lab
         report = Collect(coursedir=course.directory, config=course.config).collect()

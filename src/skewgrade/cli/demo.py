@@ -8,6 +8,7 @@ from rich.table import Table
 
 from skewgrade.cli import terminal
 from skewgrade.core.model import Lab, Result, Role
+from skewgrade.lab import exercises
 from skewgrade.pages import report
 from skewgrade.sandbox.pool import probe_confinement
 from skewgrade.workflows import grade_class
@@ -24,7 +25,7 @@ def run(folder: Path, labs: Sequence[str] | None) -> None:
     say(f"A simulated class, in {course.root}")
     say("Proving the labs on their solutions and writing release/ ...")
     # The simulated students' code is our own, so a machine that cannot confine will do.
-    options = grade_class.Options(unconfined=bool(probe_confinement(course)))
+    options = grade_class.GradeOptions(unconfined=bool(probe_confinement(course)))
     reports: list[Path] = []
     for lab in build_all(course, labs or course.labs()):  # Later labs are proved meanwhile.
         if not students.bank(lab.name):
@@ -44,13 +45,13 @@ def run(folder: Path, labs: Sequence[str] | None) -> None:
 
 
 def _table(lab: Lab, results: list[Result]) -> Table:
-    tests = [c for master in lab.notebooks for c in master.cells if c.role is Role.TEST]
+    tests = list(lab.having(Role.TEST).values())
     table = Table(
         title=lab.name, title_justify="left", caption_justify="left", box=None, pad_edge=False
     )
     table.add_column("student", no_wrap=True)
     table.add_column("status", no_wrap=True)
-    names = [(test.grade_id or "").removeprefix("test-") for test in tests]
+    names = [exercises.name(str(test.grade_id)) for test in tests]
     if len(" ".join(names)) > _ROOM_FOR_NAMES:
         table.caption = ", ".join(f"{n}: {name}" for n, name in enumerate(names, start=1))
         names = [str(n) for n in range(1, len(names) + 1)]

@@ -1,4 +1,4 @@
-"""Commands on the gradebook: its export, and deadlines."""
+"""Commands on the gradebook: its export, deadlines and the report."""
 
 import sys
 from datetime import datetime, timedelta
@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from skewgrade.cli import marks
-from skewgrade.cli.shared import LabName, changing, load_lab, say, warn
+from skewgrade.cli.shared import LabName, StudentId, changing, load_lab, say, warn
 from skewgrade.core.errors import SkewgradeError
-from skewgrade.core.files import write_private
+from skewgrade.core.files import write_output
 
 app = typer.Typer()
 app.add_typer(marks.app, name="marks")
@@ -40,11 +40,11 @@ def export(
     ] = None,
 ) -> None:
     """Write a lab's marks as CSV, in full or for Canvas or Moodle to import."""
-    from skewgrade.gradebook import finality, open_book
+    from skewgrade.gradebook import finality, read_book
     from skewgrade.lms import grade_files, marks_table
 
     course, lab = load_lab(name)
-    with open_book(course, create=False) as book:
+    with read_book(course) as book:
         results = book.results(lab)
     if form is Format.csv:
         rows = marks_table.table(lab, results)
@@ -57,7 +57,7 @@ def export(
     if output is None or str(output) == "-":
         sys.stdout.buffer.write(content)
     else:
-        write_private(output, content)
+        write_output(output, content)
     if held := sum(bool(result.held) for result in results):
         fate = "say so in the column `final`" if form is Format.csv else "have no row"
         warn(f"{held} of {len(results)} marks are not final, and {fate}.")
@@ -77,15 +77,15 @@ def due(
 ) -> None:
     """Set a lab's due date, or show it with its extensions and the late policy."""
     from skewgrade.core import timestamps
-    from skewgrade.gradebook import open_book
+    from skewgrade.gradebook import read_book
 
     course, lab = load_lab(name)
     if when:
         text = " ".join(when)
         instant = None if text.lower() == "none" else timestamps.parse(text, zone=None)
-        with changing(course, lab) as book:
+        with changing(name) as (lab, book):
             book.set_due(lab, instant)
-    with open_book(course, create=False) as book:
+    with read_book(course) as book:
         date = book.due(lab.name)
         say(f"{lab.name} is due {_spell(date)}." if date else f"{lab.name} has no due date.")
         say(f"Late policy: {book.penalties.describe()}.")
@@ -96,7 +96,7 @@ def due(
 @app.command(context_settings=_FREE_TEXT)
 def extend(
     name: LabName,
-    student: Annotated[str, typer.Argument(help="The student's id.")],
+    student: StudentId,
     until: Annotated[
         list[str],
         typer.Argument(help="A length such as 2d or 36h, a time with its zone, or none."),
@@ -105,12 +105,11 @@ def extend(
     """Give one student more time, in place of any earlier extension."""
     from skewgrade import deadlines
 
-    course, lab = load_lab(name)
-    with changing(course, lab) as book:
+    with changing(name) as (lab, book):
         date = book.due(lab.name)
         span = deadlines.parse_extension(" ".join(until), date)
         known = book.students()
-        if student not in {*(each.id for each in known), *course.submitters(lab.name)}:
+        if student not in {*(each.id for each in known), *book.course.submitters(lab.name)}:
             if any(each.first_name or each.last_name or each.email for each in known):
                 raise SkewgradeError(
                     f"{student!r} is not on the class list. Check the id, or add the student."
@@ -129,3 +128,17 @@ def _extension(student: str, span: timedelta, date: datetime | None) -> str:
 
 def _spell(instant: datetime) -> str:
     return f"{instant:%a %Y-%m-%d %H:%M:%S} UTC"
+
+
+@app.command()
+def report(
+    name: LabName,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Instead of reports/LAB.html."),
+    ] = None,
+) -> None:
+    """Write a page that says what to reteach, and who needs a look."""
+    from skewgrade.pages.report import write
+
+    typer.echo(f"Wrote {write(*load_lab(name), output)}")

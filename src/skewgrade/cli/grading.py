@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from skewgrade.cli.shared import say
+from skewgrade.core.errors import SkewgradeError
 
 app = typer.Typer()
 
@@ -15,7 +16,6 @@ app = typer.Typer()
 def build(lab: Annotated[str | None, typer.Argument(help="Default: every lab.")] = None) -> None:
     """Prove each lab on its solution, then write release/."""
     from skewgrade.core.course import Course
-    from skewgrade.core.errors import SkewgradeError
     from skewgrade.workflows.build import build_all, listing
 
     course = Course.open()
@@ -50,7 +50,7 @@ def grade(
     course = Course.open()
     lab = course.require_lab(lab)
     with terminal.progress_bar(lab) as progress:
-        options = grade_class.Options(
+        options = grade_class.GradeOptions(
             student, force=force, unconfined=unconfined, scheduler=scheduler
         )
         summary = grade_class.grade(course, lab, options, progress)

@@ -1,12 +1,14 @@
 """Commands that set up and run a JupyterHub for the course."""
 
 import os
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from skewgrade.core.errors import SkewgradeError
+from skewgrade.hub.system import require_root
 
 app = typer.Typer(
     help="Serve the course through JupyterHub. Run these as root.", no_args_is_help=True
@@ -25,6 +27,7 @@ Folder = Annotated[
 
 @app.command()
 def setup(
+    context: typer.Context,
     instructors: Annotated[Names, _option("--instructor", "NAME", "Add an instructor.")] = None,
     assistants: Annotated[Names, _option("--assistant", "NAME", "Add an assistant.")] = None,
     packages: Annotated[
@@ -82,62 +85,48 @@ def setup(
     Run it in the course folder, and again when the roster changes. It keeps each option until you
     give it anew; an empty text clears one.
     """
-    from skewgrade.hub.system import require_root
-
     require_root("setup")
     from skewgrade.hub import plan
-    from skewgrade.hub.setup import steps
+    from skewgrade.hub.layout import HubOptions
+    from skewgrade.hub.setup import actions
 
-    given: dict[str, Any] = {
-        "instructors": instructors,
-        "assistants": assistants,
-        "packages": packages,
-        "returning": returning,
-        "address": address,
-        "port": port,
-        "behind_proxy": behind_proxy,
-        "heap_mb": heap_mb,
-        "idle_minutes": idle_minutes,
-        "ai_model": ai_model,
-        "ai_base_url": ai_base_url,
-    }
+    names = ["returning", *(field.name for field in fields(HubOptions))]
+    given = {name: value for name, value in context.params.items() if name in names and value != ()}
     files = {"certificate": certificate, "key": key, "python": python, "ai_key_file": ai_key_file}
     given |= {name: path and str(Path(path).absolute()) for name, path in files.items()}
     # Students must be able to read their environment, whatever root's own umask is.
     os.umask(0o022)
     planned = plan.make(Path.cwd().resolve(), folder and folder.resolve(), given, drop or [])
     hub = planned.hub
-    to_do = list(steps(planned, renew or []))
+    to_do = list(actions(planned, renew or []))
     if dry_run:
         print("Setup would:" if to_do else "The hub is up to date.")
-        for step in to_do:
-            print(f"  {step.description}{' (with --protect)' if step.needs_consent else ''}")
+        for action in to_do:
+            print(f"  {action.description}{' (with --protect)' if action.needs_consent else ''}")
         return
-    if not protect and (asked := [step for step in to_do if step.needs_consent]):
+    if not protect and (asked := [action for action in to_do if action.needs_consent]):
         raise SkewgradeError(
             "To keep solutions and marks from students, setup must change files that it did not "
             "make:\n"
-            + "".join(f"  {step.description}\n" for step in asked)
+            + "".join(f"  {action.description}\n" for action in asked)
             + "Nothing has been changed. Add --protect to allow this."
         )
-    for step in to_do:
-        print(step.description, flush=True)
-        step.do()
+    for action in to_do:
+        print(action.description, flush=True)
+        action.do()
     students = sum(person.active for person in hub.students)
     print(f"The hub is up to date, with {students} on the roster, for {hub.options.url}")
     if not students:
         print("Add students with `skewgrade roster FILE`, then run setup again.")
     if planned.before is None:
         print(f"Start it with `skewgrade hub start`, or `systemctl enable --now {hub.unit}`.")
-    elif planned.needs_restart or any(step.needs_restart for step in to_do):
+    elif planned.needs_restart or any(action.needs_restart for action in to_do):
         print("If it is running, restart it for the changes to take effect.")
 
 
 @app.command()
 def start(folder: Folder = None) -> None:
     """Run the hub until it is interrupted."""
-    from skewgrade.hub.system import require_root
-
     require_root("start")
     from skewgrade.hub import lifecycle
 
@@ -150,8 +139,6 @@ def remove(
     yes: Annotated[bool, _option("--yes", None, "Do not ask first.")] = False,
 ) -> None:
     """Delete the accounts and software that setup made. Students' work is kept."""
-    from skewgrade.hub.system import require_root
-
     require_root("remove")
     from skewgrade.hub import lifecycle
 

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from skewgrade.cli.shared import Encoding, LabName, changing, load_lab, say, warn
+from skewgrade.cli.shared import Encoding, LabName, StudentId, changing, load_lab, say, warn
 from skewgrade.core.errors import SkewgradeError
-from skewgrade.core.files import write_private
+from skewgrade.core.files import write_output
+from skewgrade.core.model import Role, Status
 
 app = typer.Typer(help="Mark written answers in a workbook.", no_args_is_help=True)
 
@@ -21,8 +22,7 @@ def export_answers(
     force: Annotated[bool, typer.Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Write the written answers to a workbook, without names."""
-    from skewgrade.core.model import Role
-    from skewgrade.gradebook import open_book, rows
+    from skewgrade.gradebook import read_book, rows
     from skewgrade.lms.workbook import sheets
 
     course, lab = load_lab(name)
@@ -33,18 +33,18 @@ def export_answers(
         raise SkewgradeError(
             f"{output} exists, and may hold marks. Name another file with -o, or add --force."
         )
-    if tasks := [str(c.grade_id) for m in lab.notebooks for c in m.cells if c.role is Role.TASK]:
+    if tasks := [name for _, name in lab.having(Role.TASK)]:
         warn(f"Mark these tasks in formgrader, as they have no answer cell: {', '.join(tasks)}.")
-    if not (questions := sheets.questions(lab)):
+    if not (questions := lab.having(Role.WRITTEN)):
         raise SkewgradeError(f"{lab.name} has no written questions.")
-    with open_book(course, create=False) as book, book.desk(lab.name) as desk:
-        answers = [answer for answer in desk.answers if answer.place in questions]
+    with read_book(course) as book, book.written_answers(lab.name) as written:
+        answers = [answer for answer in written.answers if answer.place in questions]
     grade = f"run `skewgrade grade {lab.name}`"
     if not answers:
         raise SkewgradeError(f"The gradebook has no written answers to {lab.name}: {grade} first.")
-    if desk.unseen:
-        warn(f"{desk.unseen} submissions were graded by another program and are left out: {grade}.")
-    write_private(output, sheets.write(lab, answers))
+    if unseen := written.unseen:
+        warn(f"{unseen} submissions were graded by another program and are left out: {grade}.")
+    write_output(output, sheets.write(lab, answers))
     unmarked = sum(answer.given[rows.MARK] is None for answer in answers)
     say(f"Wrote {len(answers)} answers to {output}. {unmarked} await a mark.")
     say(f"Fill it in, then run `skewgrade marks import {lab.name} {output}`.")
@@ -60,37 +60,36 @@ def import_marks(
     encoding: Encoding = None,
 ) -> None:
     """Take a workbook's marks and comments into the gradebook and the feedback."""
-    from skewgrade.gradebook import open_book, rows
+    from skewgrade.gradebook import rows
     from skewgrade.lms.workbook import entries, merge
 
-    course, lab = load_lab(name)
     found = entries.read(file, encoding)
-    with changing(course, lab) as book, book.desk(lab.name, writing=True) as desk:
-        outcome = merge.merge(lab, desk, file, found, overwrite)
-    with open_book(course) as book, book.desk(lab.name) as desk:
-        unmarked = sum(answer.given[rows.MARK] is None for answer in desk.answers)
-    given = outcome.given
+    with changing(name) as (lab, book):
+        with book.written_answers(lab.name, writing=True) as written:
+            tally = merge.merge(lab, written, file, found, overwrite)
+        with book.written_answers(lab.name) as written:
+            unmarked = sum(answer.given[rows.MARK] is None for answer in written.answers)
+    given = tally.given
     say(f"Recorded {given[rows.MARK]} marks and {given[rows.COMMENT]} comments.")
-    if outcome.replaced:
-        say(f"{outcome.replaced} of them replaced earlier ones.")
-    if outcome.kept:
-        say(f"{outcome.kept} in the gradebook are newer than the workbook's, and were kept.")
+    if tally.replaced:
+        say(f"{tally.replaced} of them replaced earlier ones.")
+    if tally.kept:
+        say(f"{tally.kept} in the gradebook are newer than the workbook's, and were kept.")
     say(f"{unmarked} written answers await a mark.")
-    for refusal in outcome.refusals:
+    for refusal in tally.refusals:
         warn(f"Refused. {refusal}")
-    if outcome.refusals:
+    if tally.refusals:
         raise typer.Exit(1)
 
 
 @app.command("set")
 def set_mark(
     name: LabName,
-    student: Annotated[str, typer.Argument(help="The student's id.")],
+    student: StudentId,
     points: Annotated[float, typer.Argument(help="For the whole lab, before any late penalty.")],
 ) -> None:
     """Mark by hand a submission that is unreadable to the grader."""
-    course, lab = load_lab(name)
-    with changing(course, lab) as book:
+    with changing(name) as (lab, book):
         book.mark_whole(lab, student, points)
         (result,) = book.results(lab, [student])
     say(f"{student}: {result.score or 0:g} of {result.max_score:g}. {result.held}".strip())
@@ -99,8 +98,7 @@ def set_mark(
 @app.command()
 def excuse(name: LabName) -> None:
     """Give full marks for each exercise that a student's release lacked."""
-    course, lab = load_lab(name)
-    with changing(course, lab) as book:
+    with changing(name) as (lab, book):
         students = book.excuse(lab)
     say(f"Gave {len(students)} students full marks for what their release lacked.")
     if students:
@@ -113,10 +111,7 @@ def accept(
     students: Annotated[list[str], typer.Argument(help="The students' ids.")],
 ) -> None:
     """Say that you have looked at work under review, so that its marks count as final."""
-    from skewgrade.core.model import Status
-
-    course, lab = load_lab(name)
-    with changing(course, lab) as book:
+    with changing(name) as (lab, book):
         for result in book.results(lab, students):
             if result.score is None:
                 raise SkewgradeError(

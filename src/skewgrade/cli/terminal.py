@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from skewgrade.cli.shared import say
 from skewgrade.core.course import Course
 from skewgrade.core.model import NOT_ASKED, Status
-from skewgrade.core.text import printable
 from skewgrade.workflows.grade_class import Summary
 
 _MOST_LISTED = 25
@@ -30,7 +30,6 @@ def progress_bar(lab: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def print_summary(course: Course, lab: str, summary: Summary, seconds: float) -> None:
-    say = console().print
     results = summary.results
     counts = Counter(result.status for result in results)
     if not results:
@@ -42,7 +41,7 @@ def print_summary(course: Course, lab: str, summary: Summary, seconds: float) ->
         say(f"Work from a release with {settings} was graded with those.")
     troubled = [r for r in results if r.status in (Status.REVIEW, Status.UNREADABLE)]
     for result in troubled[:_MOST_LISTED]:
-        say(printable(f"  {result.student.id} ({result.status}): {' '.join(result.notes)}"))
+        say(f"  {result.student.id} ({result.status}): {' '.join(result.notes)}")
     if len(troubled) > _MOST_LISTED:
         say(f"  and {len(troubled) - _MOST_LISTED} more: `skewgrade report {lab}` lists them.")
     if unmarked := sum(m.automatic != NOT_ASKED for result in results for m in result.unmarked):

@@ -4,6 +4,7 @@ import ast
 import re
 import threading
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,16 +13,16 @@ _parsing = threading.Lock()
 _LONGEST = 50_000
 _MAGIC = re.compile(r"^([ \t]*)(?:%time +(?=\w+ *=)|[%!].*)", re.MULTILINE)
 _FENCE = re.compile(r"^```\w*[ \t]*\n(.*?)^```", re.MULTILINE | re.DOTALL)
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_SCOPES = (*_DEFINITIONS, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_SCOPES = (*_FUNCTIONS, ast.ClassDef, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 @dataclass(frozen=True)
 class Statement:
     text: str
-    """As typed, with the comments above it."""
+    """The statement as it was typed, with the comments above it."""
     form: str
-    """The same whatever the spacing, quotes and comments."""
+    """Its text in a form that is the same whatever the spacing, quotes and comments."""
     binds: frozenset[str]
     alters: frozenset[str]
     """The names whose objects it may change, as `rates["fpr"] = 0` and `rows.append(1)` do."""
@@ -41,10 +42,12 @@ def form(source: str) -> str:
 
 
 def binds(source: str) -> set[str]:
+    """The names that a cell sets for later cells."""
     return {name for statement in statements(source) or () for name in statement.binds}
 
 
 def writes(source: str) -> set[str]:
+    """The names that a cell sets, or whose objects it may change."""
     return {name for each in statements(source) or () for name in each.binds | each.alters}
 
 
@@ -90,30 +93,44 @@ def _split(body: list[ast.stmt], lines: list[str]) -> tuple[Statement, ...]:
             used.add(_base(node.target))
         is_import = isinstance(node, ast.Import | ast.ImportFrom)
         found.append(
-            Statement(text, ast.unparse(node), *_effects(node), frozenset(used), is_import)
+            Statement(
+                text, ast.unparse(node), bound(node), _altered(node), frozenset(used), is_import
+            )
         )
     return tuple(found)
 
 
-def _effects(statement: ast.stmt) -> tuple[frozenset[str], frozenset[str]]:
-    bound, altered = set(), set()
-    waiting: list[ast.AST] = [statement]
+def bound(tree: ast.AST, *, nested: bool = False) -> frozenset[str]:
+    """The names that code assigns, imports or defines. `nested` adds those inside functions."""
+    names = set()
+    for node in ast.walk(tree) if nested else _outside_functions(tree):
+        match node:
+            case ast.Name(name, ast.Store()) | ast.arg(name):
+                names.add(name)
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+                names.add(name)
+            case ast.alias(module, alias):
+                names.add(alias or module.partition(".")[0])
+    return frozenset(names)
+
+
+def _altered(statement: ast.stmt) -> frozenset[str]:
+    names = set()
+    for node in _outside_functions(statement):
+        match node:
+            case ast.Subscript(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
+                names.add(_base(node))
+            case ast.Expr(ast.Call(ast.Attribute() as method)):
+                names.add(_base(method))
+    return frozenset(names - {""})
+
+
+def _outside_functions(tree: ast.AST) -> Iterator[ast.AST]:
+    waiting = [tree]
     while waiting:
-        node = waiting.pop()
-        if isinstance(node, _DEFINITIONS):
-            bound.add(node.name)
-        elif isinstance(node, ast.alias):
-            bound.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            bound.add(node.id)
-        elif isinstance(node, ast.Subscript | ast.Attribute) and isinstance(node.ctx, ast.Store):
-            altered.add(_base(node))
-        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-            callee = node.value.func
-            altered.add(_base(callee) if isinstance(callee, ast.Attribute) else "")
+        yield (node := waiting.pop())
         if not isinstance(node, _SCOPES):
             waiting.extend(ast.iter_child_nodes(node))
-    return frozenset(bound), frozenset(altered - {""})
 
 
 def _base(node: ast.expr) -> str:
@@ -127,22 +144,8 @@ def parse_python(source: str) -> ast.Module:
         return ast.parse(source)
 
 
-def bound(tree: ast.AST) -> set[str]:
-    """Every name that the code assigns, deletes, imports or defines, at any depth."""
-    names = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-            names.add(node.id)
-        elif isinstance(node, ast.alias):
-            names.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, ast.arg):
-            names.add(node.arg)
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            names.add(node.name)
-    return names
-
-
 def words(*sources: str) -> set[str]:
+    """Every word in these texts, and so every name that their code could use."""
     return set[str]().union(*map(_words, sources))
 
 

@@ -1,25 +1,22 @@
 """A course folder: its settings and where things are in it."""
 
-from __future__ import annotations
-
 import dataclasses
 import logging
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 from jupyter_core.paths import jupyter_config_path
+from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 from traitlets.config.loader import PyFileConfigLoader
 
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.model import Limits, Settings
-
-if TYPE_CHECKING:
-    from nbgrader.coursedir import CourseDirectory
 
 CONFIG_FILE = "nbgrader_config.py"
 STATE = ".skewgrade"
@@ -37,7 +34,7 @@ class Course:
     config: Config
 
     @classmethod
-    def open(cls, root: Path | None = None) -> Course:
+    def open(cls, root: Path | None = None) -> "Course":
         """The course in `root`, or in the current folder, with the settings nbgrader would read."""
         root = (root or Path.cwd()).resolve()
         if not is_course(root):
@@ -54,8 +51,6 @@ class Course:
                 except Exception as error:
                     raise SkewgradeError(f"{path} has a fault: {error!r}. Mend it.") from error
         config.CourseDirectory.root = str(root / config.CourseDirectory.root)
-        from nbgrader.coursedir import CourseDirectory
-
         return cls(CourseDirectory(config=config), config)
 
     @property
@@ -74,17 +69,33 @@ class Course:
         """`c.Course.unconfined`: what `--unconfined` says to `grade`, for nbgrader's routes."""
         return self.config.Course.get("unconfined") is True
 
-    def private_folders(self) -> list[Path]:
-        """What students' code must not read, even if it lies inside Python's own folders."""
+    @property
+    def gradebook(self) -> Path:
+        found = re.fullmatch(r"sqlite(?:\+\w+)?:///([^?]+).*", self.directory.db_url)
+        if not found or found[1] == ":memory:":
+            raise SkewgradeError(
+                f"c.CourseDirectory.db_url in {CONFIG_FILE} names no SQLite file, and skewgrade "
+                "uses no other database. Remove that line, or give sqlite:///PATH."
+            )
+        return self.root / found[1]
+
+    def private_paths(self) -> list[Path]:
+        """All that students must not read: the course's folder, source/, and its other parts.
+
+        Settings and links can put any of those parts outside it.
+        """
         steps = ("source", "submitted", "autograded", "feedback")
-        return [self.root, *(self.root / getattr(self.directory, f"{s}_directory") for s in steps)]
+        names = [*(getattr(self.directory, f"{step}_directory") for step in steps), STATE, ".git"]
+        labs = (self.folder("source", lab) for lab in self.labs())
+        paths = (self.root, *(self.root / name for name in names), *labs, self.gradebook)
+        return [path.resolve() for path in paths]
 
     @property
     def limits(self) -> Limits:
         return _numbers(Limits, "c.Limits", self.config.Limits)
 
     def settings(self, lab: str) -> Settings:
-        """`c.Course.seed` and so on, unless `c.Course.labs = {lab: {"seed": 2}}` says otherwise."""
+        """A lab's seed, folds and data set: from `c.Course.labs[lab]`, or else `c.Course`."""
         given = {k: v for k, v in self._for_lab(lab).items() if k not in _NOT_NUMBERS}
         settings = _numbers(Settings, "c.Course", given)
         if settings.folds < 2:
@@ -101,14 +112,12 @@ class Course:
 
     def data_folders(self, lab: str) -> list[Path]:
         """The folders outside the lab that its code may read."""
-        root, *private = (path.resolve() for path in self.private_folders())
-        labs = [self.folder("source", name).resolve() for name in self.labs()]
         folders = [(self.root / name).resolve() for name in self._listed(lab, "data_folders")]
         for folder in folders:
+            root, source, *parts = self.private_paths()  # Data may stand beside the labs.
             fault = "" if folder.is_dir() else "is no folder"
-            if any(path.is_relative_to(folder) for path in (root, *private, Path.home())) or any(
-                folder.is_relative_to(path) for path in (*private[1:], *labs, root / STATE)
-            ):
+            holds = any(path.is_relative_to(folder) for path in (root, source, *parts, Path.home()))
+            if holds or any(map(folder.is_relative_to, parts)):
                 fault = "holds what students' code must not read. Move the data elsewhere"
             if fault:
                 raise SkewgradeError(f"{folder}, of `data_folders` in {CONFIG_FILE}, {fault}.")
@@ -126,7 +135,7 @@ class Course:
         return given
 
     def folder(self, step: str, lab: str, student: str = ".") -> Path:
-        """`step` is source, release, submitted, autograded or feedback."""
+        """A lab's folder for one `step`: source, release, submitted, autograded or feedback."""
         name = getattr(self.directory, f"{step}_directory")
         return Path(self.directory.format_path(name, student, lab))
 
@@ -134,7 +143,7 @@ class Course:
         return [lab for lab in _names(self.folder("source", _ANY)) if self.notebooks(lab)]
 
     def notebooks(self, lab: str) -> list[Path]:
-        """Those in the lab's source folder. A hidden one is an editor's lock or a Mac's shadow."""
+        """The notebooks in a lab's source folder, but for editors' locks and other hidden files."""
         paths = self.folder("source", lab).glob("*.ipynb")
         return sorted(path for path in paths if not path.name.startswith("."))
 
@@ -146,24 +155,28 @@ class Course:
             raise SkewgradeError(f"There is no lab called {name!r}. {known}")
         return Path(name).name
 
-    def submitters(self, lab: str) -> list[str]:
-        """The students who have a folder for this lab in `submitted/`."""
-        return _names(self.folder("submitted", lab, _ANY))
+    def submitters(self, lab: str, named: Iterable[str] | None = None) -> list[str]:
+        """The students who have a folder for this lab in `submitted/`, or those of them named."""
+        students = _names(self.folder("submitted", lab, _ANY))
+        if unknown := sorted(set(named or ()) - set(students)):
+            folder = self.folder("submitted", lab, unknown[0])
+            raise SkewgradeError(f"{unknown[0]!r} has not handed in {lab}: there is no {folder}.")
+        return students if named is None else sorted(set(named))
 
     def chosen_labs(self) -> list[str]:
         """The labs that an nbgrader command names, which may be by a pattern."""
         asked = self.directory.assignment_id
         return _matching(self.labs(), asked) or [self.require_lab(asked)]
 
-    def chosen(self, students: Iterable[str]) -> list[str]:
-        """Those whom nbgrader's `--student` and `student_id_exclude` ask for."""
+    def chosen_students(self, students: Iterable[str]) -> list[str]:
+        """The students whom nbgrader's `--student` and `student_id_exclude` ask for."""
         excluded = self.directory.student_id_exclude.split(",")
         asked = _matching(students, self.directory.student_id or "*")
         return [student for student in asked if student not in excluded]
 
     @contextmanager
     def lock(self, lab: str) -> Iterator[None]:
-        """Hold this while changing a lab's files or marks. Not re-entrant."""
+        """Keep other runs from changing a lab's files or marks meanwhile. Not re-entrant."""
         lock = FileLock(self.state / f"{lab}.lock")
         try:
             lock.acquire(blocking=False)

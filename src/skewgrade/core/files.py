@@ -33,16 +33,16 @@ def read_cache(path: Path, stamp: str = "") -> Any:
     return json.loads(rest[:-1]) if head == b'["%s",' % digest(stamp, rest[:-1]).encode() else None
 
 
-def write_private(path: Path, content: bytes) -> None:
-    """Write a file that a user has named, for that user alone."""
+def write_output(path: Path, content: bytes, mode: int = 0o600) -> None:
+    """Write a file that a user has named, by default for that user alone."""
     try:
         if path.exists() and not path.is_file():
             path.write_bytes(content)  # A pipe or a device must not be replaced.
         else:
-            write_atomically(path.resolve(), content, 0o600)
+            write_atomically(path.resolve(), content, mode)
     except OSError as error:
         raise SkewgradeError(
-            f"{path} cannot be written: {error.strerror}. Name another file."
+            f"{path} cannot be written: {error.strerror}. Name another place for it."
         ) from error
 
 

@@ -1,18 +1,21 @@
 """The plain values that pass between the stages of grading.
 
-lab -> Lab    intake -> Submission    execute -> Run    judge -> Graded    record -> Result
+lab -> Lab    intake -> Submission    sandbox -> Run    grading -> Graded    gradebook -> Result
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 MB = 2**20
 Json = Any
+Place = tuple[str, str]
+"""Where a cell is in a lab: its notebook's name and its grade id."""
 Output = dict[str, Any]
 """A cell's output, in the notebook format."""
 
@@ -72,11 +75,11 @@ class MasterCell:
     cell_type: str
     role: Role
     source: str
-    """As released: without solution, hidden tests or mark scheme."""
+    """The text as released: without solution, hidden tests or mark scheme."""
     solution: str
-    """As in `source/`, with all of them."""
+    """The text as `source/` has it, with solution, hidden tests and mark scheme."""
     metadata: Mapping[str, Json]
-    """As released."""
+    """The metadata as released."""
     grade_id: str | None = None
     points: float = 0
     mark_scheme: str = ""
@@ -113,11 +116,11 @@ class Secret:
 
     name: str
     role: Role | None
-    """That of its cell if it is code, and None for prose."""
+    """The role of its cell if the secret is code, and None if it is prose."""
     pieces: tuple[bytes, ...]
-    """Its lines or sentences, flattened by `publish.texts`."""
+    """Its lines or sentences, flattened by `lab.searchable_text`."""
     telling: tuple[bytes, ...]
-    """Those that neither the lesson nor an honest file would hold."""
+    """The pieces that neither the lesson nor an honest file would hold."""
 
 
 @dataclass(frozen=True)
@@ -135,11 +138,20 @@ class Lab:
     left_out: Mapping[str, str]
     """Why each other file in its folder is not released, by relative path."""
     hidden_files: Mapping[str, bytes]
-    """Those of them that only hidden tests use, and that are there only when those run."""
+    """The files that only hidden tests use, and that are there only when those run."""
     data_folders: Mapping[str, str]
     """The folders outside it that its code may read, each with a digest of what is in it."""
     students_files: tuple[str, ...]
-    """Those of its files that students are meant to edit, as nbgrader's setting names them."""
+    """The files that students are meant to edit, as nbgrader's setting names them."""
+
+    @cached_property
+    def cells(self) -> dict[Place, MasterCell]:
+        """The cells that have a grade id, in the lab's order."""
+        return {(m.name, c.grade_id): c for m in self.notebooks for c in m.cells if c.grade_id}
+
+    def having(self, role: Role) -> dict[Place, MasterCell]:
+        """The cells that have a grade id and this role."""
+        return {place: cell for place, cell in self.cells.items() if cell.role is role}
 
 
 # Intake
@@ -169,7 +181,7 @@ class WorkCell:
     source: str
     """The student's text in an answer or a cell of their own, else `master.source`."""
     master: MasterCell | None
-    """None for a cell that the student added."""
+    """The master's cell that it stands for. None for a cell that the student added."""
     attachments: Mapping[str, Json] = field(default_factory=dict)
     edited: str = ""
     """The student's version of a given code cell that is not locked, if it differs."""
@@ -189,7 +201,7 @@ class Origin:
     recorded: Mapping[str, Json] = field(default_factory=dict)
     """The release's own list of its cells: a `cell_digest` by id. Plain nbgrader makes none."""
     digests: frozenset[str] = frozenset()
-    """Those of that list, or else of the cells as they were handed in."""
+    """The digests in that list, or else those of the cells as they were handed in."""
     names: frozenset[str] = frozenset()
     """The ids and grade ids of the cells that were handed in."""
     settings: str = ""
@@ -207,6 +219,28 @@ class Work:
     lacked: frozenset[str] = frozenset()
     """The ids of the questions that the student's release did not have, and of their tests."""
 
+    @classmethod
+    def of(cls, master: Master, *, solved: bool = False) -> Work:
+        """The untouched release, or the work of a student who wrote the model answers."""
+        cells = (
+            WorkCell(c.id, c.cell_type, text, c, c.attachments)
+            for c in master.cells
+            for text in [c.solution if solved and c.is_students else c.source]
+        )
+        return cls(master, tuple(cells))
+
+    def as_notebook(self) -> Json:
+        """Its cells without outputs, in the notebook format."""
+        cells: list[Json] = [
+            {"id": cell.id, "cell_type": cell.cell_type, "source": cell.source}
+            | {"metadata": cell.master.metadata if cell.master else {}}
+            | ({"outputs": [], "execution_count": None} if cell.cell_type == "code" else {})
+            | ({"attachments": cell.attachments} if cell.attachments else {})
+            for cell in self.cells
+        ]
+        metadata = self.master.metadata
+        return {"nbformat": 4, "nbformat_minor": 5, "metadata": metadata, "cells": cells}
+
 
 @dataclass(frozen=True)
 class Submission:
@@ -221,7 +255,7 @@ class Submission:
     """When it was handed in: UTC without a zone, as the gradebook keeps it."""
 
 
-# Execute
+# Sandbox
 
 
 @dataclass(frozen=True)
@@ -244,16 +278,16 @@ class CellRun:
 
 
 Run = Mapping[str, CellRun]
-"""By cell id. A cell that never ran is absent."""
+"""What each cell of a notebook did, by cell id. A cell that never ran is absent."""
 
 
-# Judge
+# Grading
 
 
 @dataclass(frozen=True)
 class Mark:
     score: float | None
-    """None where a person must mark."""
+    """The points earned. None where a person must mark."""
     hints: tuple[str, ...] = ()
     """What the student is told, as plain text. Never holds a reference value."""
     mistakes: tuple[str, ...] = ()
@@ -269,13 +303,20 @@ NOT_ASKED = Mark(None, ("This was added to the lab after you got it.",))
 class GradedWork:
     work: Work
     outputs: Mapping[str, tuple[Output, ...]]
-    """By cell id. Holds nothing of a hidden test, but is not yet safe for a page."""
+    """Each cell's outputs, by id. They hold nothing of a hidden test, but are not safe HTML."""
     marks: Mapping[str, Mark]
-    """By grade id, for every graded cell."""
+    """The mark of each graded cell, by grade id."""
+    status: Status = Status.GRADED
+    notes: tuple[str, ...] = ()
     errors: Mapping[str, str] = field(default_factory=dict)
-    """By cell id, for the lab's author alone: one may quote a hidden test."""
+    """Each failed cell's error, by id. For the lab's author alone: one may quote a hidden test."""
     saved: Mapping[str, bytes] = field(default_factory=dict)
     """The files that it wrote, if the lab has a later notebook that may read them."""
+
+    def doubted(self, doubts: Sequence[str]) -> GradedWork:
+        """The same, but under review if there is any doubt."""
+        notes = (*self.notes, *dict.fromkeys(doubts))
+        return replace(self, status=Status.REVIEW if doubts else self.status, notes=notes)
 
 
 @dataclass(frozen=True)
@@ -289,7 +330,7 @@ class Graded:
     """A digest of all that went into these marks. Equal stamps mean equal marks."""
 
 
-# Record
+# Gradebook
 
 
 @dataclass(frozen=True)
@@ -304,7 +345,7 @@ class RecordedMark:
 
     @property
     def score(self) -> float | None:
-        """None until somebody marks it."""
+        """The mark that counts, with any extra credit. None until somebody marks it."""
         given = self.automatic.score if self.manual is None else self.manual
         return None if given is None else given + self.extra_credit
 
@@ -320,7 +361,7 @@ class Student:
 
 @dataclass(frozen=True)
 class Result:
-    """One student's standing on one lab, as the gradebook has it."""
+    """One student's marks and status on one lab, as the gradebook has it."""
 
     student: Student
     status: Status
@@ -328,14 +369,14 @@ class Result:
     max_score: float
     marks: tuple[RecordedMark, ...]
     """One for each graded cell, in the lab's order, whatever the status."""
-    comments: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    comments: Mapping[Place, str] = field(default_factory=dict)
     """People's comments, by notebook and grade id of the answer."""
     timestamp: datetime | None = None
     seconds_late: float = 0
     penalty: float = 0
     stamp: str = ""
     held: str = ""
-    """Why the mark is not final, and the next step. Empty when it is: see `record.finality`."""
+    """Why the mark is not final, and the next step. Empty when it is: see `gradebook.finality`."""
     is_current: bool = True
     """Whether the automatic marks are of the newest work, under today's lab and settings."""
     whole_mark: float | None = None

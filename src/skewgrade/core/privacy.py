@@ -35,16 +35,22 @@ def close(path: Path) -> None:
     path.chmod(stat.S_IMODE(path.stat().st_mode) & ~stat.S_IRWXO)
 
 
+def grader_folders(*prefixes: Path) -> set[Path]:
+    """Wherever skewgrade is or could be installed: for this Python, the system's, or these."""
+    libraries = (*sys.path, *site.getsitepackages())
+    found = {PACKAGE, *(Path(library, "skewgrade") for library in libraries)}
+    for prefix in {*map(Path, ("/usr", "/usr/local", sys.prefix, sys.base_prefix)), *prefixes}:
+        found.update(prefix.glob("lib*/python*/*-packages/skewgrade"))
+    return {path.resolve() for path in found}
+
+
 def copies_of_solutions(python: Path) -> list[Path]:
-    """This skewgrade, the checkout or wheel that it came from, and any installed for everyone."""
-    found = [PACKAGE]
+    """Each installed skewgrade, and the checkout or wheel that this one came from."""
+    found = list(filter(Path.is_dir, grader_folders(python.parents[1])))
     for distribution in metadata.distributions(name="skewgrade"):
         origin = urlsplit(json.loads(distribution.read_text("direct_url.json") or "{}").get("url"))
         if origin.scheme == "file":
             found.append(Path(unquote(origin.path)))
     if (PACKAGE.parents[1] / "source").is_dir():
         found.append(PACKAGE.parents[1])
-    found += [Path(folder, "skewgrade") for folder in site.getsitepackages()]
-    for prefix in {Path("/usr"), Path("/usr/local"), Path(sys.base_prefix), python.parents[1]}:
-        found += prefix.glob("lib*/python3*/*-packages/skewgrade")
     return sorted({path.resolve() for path in found if path.exists()})

@@ -9,7 +9,7 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 
 
 def letters(name: str) -> str:
-    """Without case, spaces, signs or accents. The vowel marks of Hindi or Thai are letters."""
+    """A name without case, spaces, signs or accents. Hindi or Thai vowel marks are letters."""
     plain = _ACCENT.sub("", unicodedata.normalize("NFKD", name).casefold())
     return "".join(letter for letter in plain if unicodedata.category(letter)[0] in "LMN")
 
@@ -33,7 +33,7 @@ def may_be(name: str, student: Student) -> bool:
 
 
 def has_other_accents(name: str, student: Student) -> bool:
-    """A system may drop a name's accents, but does not change them: Hưng is not Hùng."""
+    """Whether the accents differ, as in Hưng and Hùng. A system may drop but not change them."""
     ours, theirs = (
         sorted(_ACCENT.findall(unicodedata.normalize("NFD", text)))
         for text in (name, student.first_name + student.last_name)

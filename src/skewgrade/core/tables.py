@@ -25,9 +25,9 @@ _SAVE = "Save it as CSV or xlsx."
 @dataclass(frozen=True)
 class Row:
     number: int
-    """As a spreadsheet shows it."""
+    """The row's number, as a spreadsheet shows it."""
     cells: tuple[str, ...]
-    """Without the empty ones at its end."""
+    """The text of its cells, without the empty ones at its end."""
 
     def __getitem__(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
@@ -36,9 +36,9 @@ class Row:
 @dataclass(frozen=True)
 class Sheet:
     name: str
-    """Empty for a file that has no sheets."""
+    """The sheet's name. Empty for a file that has no sheets."""
     rows: tuple[Row, ...]
-    """Those that are not empty."""
+    """The rows that are not empty."""
 
 
 def read(path: Path, encoding: str | None = None) -> list[Sheet]:
@@ -160,6 +160,6 @@ def _rows(path: Path, table: Iterable[Iterable[str]]) -> tuple[Row, ...]:
 
 
 def _plain(value: str) -> str:
-    """Without invisible marks, and without the `="007"` that keeps Excel from seeing a number."""
+    """A cell's text without invisible marks, or the `="007"` that keeps it text in Excel."""
     value = value.replace("\ufeff", "").replace("\u200b", "").strip()
     return value[2:-1] if value.startswith('="') and value.endswith('"') else value

@@ -15,5 +15,5 @@ def shorten(text: str, most: int = 80) -> str:
 
 
 def printable(text: str) -> str:
-    """A file's name can hold a terminal's control codes."""
+    """The text without a terminal's control codes, which a file's name can hold."""
     return "".join(letter if letter.isprintable() else "?" for letter in text)

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from skewgrade.core import timestamps
+from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.files import digest
 from skewgrade.core.model import MB, Limits
 
@@ -32,9 +33,9 @@ Parts = tuple[str, ...]
 
 
 @dataclass
-class Contents:
+class FolderContents:
     files: dict[str, bytes] = field(default_factory=dict)
-    """By relative path."""
+    """Each file's bytes, by relative path."""
     left_out: dict[str, str] = field(default_factory=dict)
     """Why, by relative path, in words that follow the path in a sentence."""
     changed: float = 0
@@ -45,13 +46,15 @@ class Contents:
         """A digest of all that grading takes from the folder."""
         return digest(self.files, self.left_out)
 
-    def timestamp(self) -> datetime | None:
-        """What timestamp.txt says. Raises SkewgradeError if that is no instant."""
+    def handed_in(self) -> tuple[datetime | None, str]:
+        """The time in timestamp.txt, if any, and why it cannot be read, if it cannot."""
         if TIMESTAMP not in self.files:
-            return None
-        # The same reading of UTF-8, UTF-16 and byte-order marks that a notebook gets.
+            return None, ""
         content = self.files[TIMESTAMP][:400]
-        return timestamps.parse(content.decode(json.detect_encoding(content), "replace"))
+        try:  # The same reading of UTF-8, UTF-16 and byte-order marks that a notebook gets.
+            return timestamps.parse(content.decode(json.detect_encoding(content), "replace")), ""
+        except SkewgradeError as error:
+            return None, f"Lateness is unknown, because in {TIMESTAMP}, {error}"
 
 
 def is_clutter(name: str) -> bool:
@@ -59,9 +62,9 @@ def is_clutter(name: str) -> bool:
     return name in _CLUTTER or name.startswith("._") or name.endswith(".pyc")
 
 
-def load(folder: Path, limits: Limits, owner: int | None = None) -> Contents:
+def load(folder: Path, limits: Limits, owner: int | None = None) -> FolderContents:
     """The regular files of a folder. With `owner`, only those of that Unix user."""
-    contents = Contents()
+    contents = FolderContents()
     try:
         root = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     except FileNotFoundError:
@@ -83,7 +86,7 @@ def load(folder: Path, limits: Limits, owner: int | None = None) -> Contents:
     return contents
 
 
-def _list(root: int, limits: Limits, contents: Contents) -> Iterator[Parts]:
+def _list(root: int, limits: Limits, contents: FolderContents) -> Iterator[Parts]:
     """The regular files, nearest first."""
     waiting: deque[Parts] = deque([()])
     budget = 10 * limits.files  # Enough to find a notebook among too many files.
@@ -114,7 +117,7 @@ def _list(root: int, limits: Limits, contents: Contents) -> Iterator[Parts]:
 
 
 def _read(
-    root: int, parts: Parts, limits: Limits, room: int, owner: int | None, contents: Contents
+    root: int, parts: Parts, limits: Limits, room: int, owner: int | None, contents: FolderContents
 ) -> int:
     """Add one file to `contents`, and return its size there."""
     name = _name(parts)

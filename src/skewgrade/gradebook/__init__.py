@@ -1,5 +1,9 @@
-"""The gradebook: nbgrader's own tables, and a few of ours in the same SQLite file."""
+"""Students and their marks: nbgrader's own tables, and a few of ours in the same SQLite file.
 
-from skewgrade.gradebook.book import Book, open_book
+`book` is the way in. nbgrader's tables are reached through its own definitions of them, but for
+the few statements that run for each mark of a whole class, which are plain SQL in `bulk`.
+"""
 
-__all__ = ["Book", "open_book"]
+from skewgrade.gradebook.book import Book, open_book, read_book
+
+__all__ = ["Book", "open_book", "read_book"]

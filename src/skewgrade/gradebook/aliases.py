@@ -5,17 +5,18 @@ in submitted/ can have any name, and its work still earns its marks: `o'x` is ke
 """
 
 import re
-import sqlite3
+
+from skewgrade.gradebook.connection import NB, Sql
 
 _ESCAPE = re.compile(r"~([0-9a-f]{1,4})~")
 _UNSAFE = re.compile(r"""[<>"'`\\&\x00-\x1f\x7f\ud800-\udfff]|~(?=[0-9a-f])""")
 
 
-def stored(sql: sqlite3.Connection, student: str) -> str:
+def stored(sql: Sql, student: str) -> str:
     alias = _UNSAFE.sub(lambda found: f"~{ord(found[0]):x}~", student)
     if alias != student and student.isprintable():
         # Where plain nbgrader has stored it already, people's marks hang on that row.
-        taken = sql.execute("SELECT 1 FROM student WHERE id = ?", (student,)).fetchall()
+        taken = sql.run(NB.student.select().filter_by(id=student)).first()
         return student if taken else alias
     return alias
 

@@ -5,27 +5,23 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
+from sqlalchemy import select, table
+
 from skewgrade.core.course import STATE, Course
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.files import digest
+from skewgrade.gradebook import bulk
+from skewgrade.gradebook.connection import Sql
 
 KEPT = 20
 _NEWEST_KEPT = 5
 _MARKS = "-marks-"
-"""In the name of a copy that was made for people's marks, and followed by their digest."""
-_BY_HAND = (
-    """SELECT notebook_id, cell_id, manual_score, extra_credit FROM grade
-    WHERE coalesce(manual_score, extra_credit) IS NOT NULL ORDER BY 1, 2""",
-    """SELECT notebook_id, cell_id, manual_comment FROM comment
-    WHERE manual_comment != '' ORDER BY 1, 2""",
-    "SELECT * FROM skewgrade_set_aside ORDER BY 1, 2, 3, 4, 5, 6",
-    "SELECT * FROM skewgrade_whole_mark ORDER BY 1, 2, 3",
-)
+"""What a copy has in its name if it was made for people's marks. Their digest follows."""
 
 
 class Backups:
-    def __init__(self, gradebook: Path, course: Course, mode: int) -> None:
-        self._gradebook, self._course, self._mode = gradebook, course, mode
+    def __init__(self, course: Course, mode: int) -> None:
+        self._gradebook, self._course, self._mode = course.gradebook, course, mode
         self.folder = course.root / STATE / "backups"
 
     def make(self, label: str = "") -> None:
@@ -50,16 +46,16 @@ class Backups:
                 f"{getattr(error, 'strerror', error)}. Check that folder and the free space."
             ) from error
 
-    def label_if_due(self, sql: sqlite3.Connection) -> str:
+    def label_if_due(self, sql: Sql) -> str:
         """The label for a new copy if people's marks differ from those of the last, or nothing."""
-        given = [sql.execute(query).fetchall() for query in _BY_HAND]
+        given = bulk.all_by_hand(sql)
         label, copies = f"{_MARKS}{digest(given)[:12]}", self._of_marks()
         return label if (label not in copies[-1].name if copies else any(given)) else ""
 
-    def require_no_loss(self, sql: sqlite3.Connection, tables: set[str]) -> None:
+    def require_no_loss(self, sql: Sql, tables: set[str]) -> None:
         """nbgrader makes a new gradebook wherever it finds none, so an empty one proves little."""
         holders = tables & {"grade", "skewgrade_set_aside", "skewgrade_whole_mark"}
-        is_empty = not any(sql.execute(f"SELECT 1 FROM {name}").fetchone() for name in holders)
+        is_empty = not any(sql.run(select(1).select_from(table(n))).first() for n in holders)
         if is_empty and (copies := self._of_marks()):
             raise SkewgradeError(
                 f"The gradebook {self._gradebook} is gone or empty, though people had given marks. "
@@ -71,7 +67,7 @@ class Backups:
         return sorted(self.folder.glob(f"gradebook-*{_MARKS}*.db"))
 
     def _prune(self) -> None:
-        """Marking makes many copies: keep the newest few, and the last of each earlier hour."""
+        """Delete old copies, but for the newest few and, of marking, each earlier hour's last."""
         of_marks = self._of_marks()
         others = sorted(set(self.folder.glob("gradebook-*.db")).difference(of_marks))
         hourly = {path.name[: len("gradebook-20270115-23")]: path for path in of_marks}

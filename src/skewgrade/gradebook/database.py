@@ -1,55 +1,68 @@
 """The gradebook's file: making it, checking it, transactions and backups."""
 
-import os
 import sqlite3
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import closing, contextmanager
 
-from sqlalchemy.engine import make_url
-from sqlalchemy.exc import ArgumentError
-
-from skewgrade.core.course import CONFIG_FILE, STATE, Course
+from skewgrade.core.course import STATE, Course
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.gradebook import schema
 from skewgrade.gradebook.backups import Backups
+from skewgrade.gradebook.connection import Sql
 
 BUSY_SECONDS = 60
 _GRADED = f"{STATE}/runs/*"
 
 
 class Database:
-    def __init__(self, course: Course, create: bool) -> None:
-        self.course = course
-        self.path = _path(course)
-        self.mode = 0o660 if course.directory.groupshared else 0o600
-        self.backups = Backups(self.path, course, self.mode)
+    """The gradebook's file. Unless it `is_writing`, it changes nothing and makes none."""
+
+    def __init__(self, course: Course, is_writing: bool) -> None:
+        self.course, self.path, self._is_writing = course, course.gradebook, is_writing
+        mode = 0o660 if course.directory.groupshared else 0o600
+        self.backups = Backups(course, mode)
         self._was_absent = absent = not self.path.exists()
-        if absent and create:
+        if absent and is_writing:
             try:
-                # An empty file is an empty database. Its tables come in one transaction.
-                os.close(os.open(self.path, os.O_WRONLY | os.O_CREAT, self.mode))
+                self.path.touch(mode)  # An empty file is an empty database.
             except OSError as error:
                 raise SkewgradeError(
                     f"{self.path} cannot be made: {error.strerror}. Check its folder."
                 ) from error
         with self._explaining():
-            where = ":memory:" if absent and not create else self.path
-            self._connection = sqlite3.connect(where, BUSY_SECONDS, isolation_level=None)
+            self._connection = Sql(self.path if self.path.exists() else ":memory:", BUSY_SECONDS)
 
     def prepare(self) -> None:
-        """Add whichever tables are absent: all of them, or ours to an older gradebook's."""
+        """Bring it to today's format. A reader does that to a copy in memory."""
         with self.reading() as sql:
-            if self.check(sql):
-                return
-        with self.writing() as sql:
-            if not schema.is_ready(sql, self.path):
-                if schema.tables(sql):
-                    self.backups.make()
-                schema.upgrade(sql, self.course)
+            is_ready = self._check(sql)
+        if not is_ready and not self._is_writing:
+            self._connection = Sql(":memory:", BUSY_SECONDS)
+            with self._explaining(), closing(sql):
+                sql.backup(self._connection)
+        if not is_ready:
+            with self.writing() as sql:
+                if not schema.is_ready(sql, self.path):  # Or another run has just seen to it.
+                    if self._is_writing and schema.tables(sql):
+                        self.backups.make()
+                    schema.upgrade(sql, self.course)
+        self._connection.execute(f"PRAGMA query_only = {not self._is_writing}")
 
-    def check(self, sql: sqlite3.Connection) -> bool:
+    def verify(self) -> None:
+        """Read the whole file, and refuse one that is damaged or cannot be used."""
+        with self.reading() as sql:
+            (verdict,) = sql.execute("PRAGMA integrity_check(1)").fetchone()
+            if verdict != "ok":
+                raise self._damaged(" ".join(verdict.split()))
+            self._check(sql)
+
+    def _damaged(self, cause: object) -> SkewgradeError:
+        return SkewgradeError(
+            f"The gradebook {self.path} is damaged ({cause}). Move it away, copy the newest file "
+            f"of {self.backups.folder} in its place, if any, and grade again."
+        )
+
+    def _check(self, sql: Sql) -> bool:
         """Whether it is in today's format. Refuses one that cannot be used, or that was emptied."""
         is_ready, tables = schema.is_ready(sql, self.path), schema.tables(sql)
         self.backups.require_no_loss(sql, tables)
@@ -64,15 +77,15 @@ class Database:
         self._connection.close()
 
     @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
+    def reading(self) -> Iterator[Sql]:
         """Queries that all see the same moment."""
         with self._explaining(), self._connection as sql:
             sql.execute("BEGIN")
             yield sql
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing. It shuts other writers out at once, so what it reads cannot go stale."""
+    def writing(self) -> Iterator[Sql]:
+        """A transaction that shuts other writers out at once, so that what it reads stays true."""
         with self._explaining(), self._connection as sql:
             sql.execute("BEGIN IMMEDIATE")
             yield sql
@@ -88,28 +101,7 @@ class Database:
                 case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
                     advice = "is locked by another program. Close that program and try again"
                 case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
-                    advice = (
-                        f"is damaged ({error}). Move it away, copy the newest file of "
-                        f"{self.backups.folder} in its place, if any, and grade again"
-                    )
+                    raise self._damaged(error) from error
                 case _:
                     advice = f"cannot be used: {error}. Check its permissions and the free space"
             raise SkewgradeError(f"The gradebook {self.path} {advice}.") from error
-
-
-def row_id(*names: str) -> str:
-    """An id in nbgrader's form that is the same in every run."""
-    return uuid.uuid5(uuid.NAMESPACE_URL, ascii(names)).hex
-
-
-def _path(course: Course) -> Path:
-    try:
-        url = make_url(course.directory.db_url)
-    except ArgumentError:
-        url = None
-    if url is None or url.get_backend_name() != "sqlite" or url.database in (None, "", ":memory:"):
-        raise SkewgradeError(
-            f"c.CourseDirectory.db_url in {CONFIG_FILE} names no SQLite file, and skewgrade uses "
-            "no other database. Remove that line, or give sqlite:///PATH."
-        )
-    return course.root / str(url.database)

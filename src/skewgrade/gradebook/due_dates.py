@@ -1,55 +1,59 @@
-"""Due dates and extensions, in nbgrader's own fields."""
+"""Due dates and extensions, in nbgrader's own fields.
 
-import sqlite3
+nbgrader keeps an extension on a submission, and fails on one to no due date. So until there are
+both, an extension waits in a table of ours.
+"""
+
+from collections.abc import Container
 from datetime import datetime, timedelta
 
-from skewgrade.gradebook.schema import from_duration, from_time, to_time
+from sqlalchemy import Update, func, or_, select
 
-_OF_LAB = "assignment_id = (SELECT id FROM assignment WHERE name = :lab)"
+from skewgrade.gradebook.connection import NB, Sql, lab_id
+from skewgrade.gradebook.schema import from_duration
 
-
-def due(sql: sqlite3.Connection, lab: str) -> datetime | None:
-    found = sql.execute("SELECT duedate FROM assignment WHERE name = ?", (lab,)).fetchone()
-    return to_time(found[0]) if found else None
+_SUBMISSION, _NOTEBOOK = NB.submitted_assignment, NB.submitted_notebook
 
 
-def set_due(sql: sqlite3.Connection, lab: str, when: datetime | None) -> None:
-    names = {"lab": lab, "due": from_time(when)}
-    sql.execute("UPDATE assignment SET duedate = :due WHERE name = :lab", names)
-    if when is None:
-        # nbgrader fails on an extension to no due date, so these wait for the next one.
-        sql.execute(
-            f"""INSERT OR REPLACE INTO skewgrade_extension SELECT :lab, student_id, extension
-            FROM submitted_assignment WHERE {_OF_LAB} AND extension IS NOT NULL""",
-            names,
-        )
-        sql.execute(f"UPDATE submitted_assignment SET extension = NULL WHERE {_OF_LAB}", names)
+def due(sql: Sql, lab: str) -> datetime | None:
+    return sql.run(select(NB.assignment.c.duedate).filter_by(name=lab)).scalar()
+
+
+def set_due(sql: Sql, lab: str, when: datetime | None) -> None:
+    sql.run(NB.assignment.update().filter_by(name=lab).values(duedate=when))
+    submissions = _SUBMISSION.select().filter_by(assignment_id=lab_id(lab))
+    for each in () if when else sql.run(submissions).all():
+        if each.extension is not None:
+            extend(sql, lab, each.student_id, each.extension)
     hand_over(sql, lab)
 
 
-def extend(sql: sqlite3.Connection, lab: str, student: str, by: timedelta) -> None:
-    names = {"lab": lab, "student": student, "by": from_duration(by)}
-    sql.execute(
-        f"""UPDATE submitted_assignment SET extension = NULL
-        WHERE {_OF_LAB} AND student_id = :student""",
-        names,
-    )
-    sql.execute("INSERT OR REPLACE INTO skewgrade_extension VALUES (:lab, :student, :by)", names)
-    hand_over(sql, lab)
+def extend(sql: Sql, lab: str, student: str, by: timedelta) -> None:
+    sql.run(_change(lab, student).values(extension=None))
+    query = "INSERT OR REPLACE INTO skewgrade_extension VALUES (?, ?, ?)"
+    sql.execute(query, (lab, student, from_duration(by)))
+    hand_over(sql, lab, [student])
 
 
-def hand_over(sql: sqlite3.Connection, lab: str) -> None:
-    """Move each waiting extension into nbgrader's field, once there is a row to hold it."""
-    if due(sql, lab) is None:
-        return
-    ready = sql.execute(
-        f"""SELECT e.extension, s.id, student FROM skewgrade_extension e
-        CROSS JOIN submitted_assignment s ON student_id = student AND {_OF_LAB} WHERE lab = :lab""",
-        {"lab": lab},
-    ).fetchall()
-    for extension, submission_id, student in ready:
-        sql.execute(
-            "UPDATE submitted_assignment SET extension = coalesce(extension, ?) WHERE id = ?",
-            (extension, submission_id),
-        )
-        sql.execute("DELETE FROM skewgrade_extension WHERE lab = ? AND student = ?", (lab, student))
+def hand_over(sql: Sql, lab: str, students: Container[str] | None = None) -> None:
+    """Move everyone's waiting extension, or these students', to nbgrader's field if it can go."""
+    query = "SELECT student, extension FROM skewgrade_extension WHERE lab = ?"
+    for student, span in sql.execute(query, (lab,)).fetchall() if due(sql, lab) else ():
+        if students is None or student in students:
+            kept = func.coalesce(_SUBMISSION.c.extension, span)
+            if sql.run(_change(lab, student).values(extension=kept)).rowcount:
+                query = "DELETE FROM skewgrade_extension WHERE lab = ? AND student = ?"
+                sql.execute(query, (lab, student))
+
+
+def may_have_penalty(sql: Sql, lab: str) -> list[str]:
+    """The students who handed in after the due date, or for whom a late penalty is stored."""
+    is_late = _SUBMISSION.c.timestamp > (due(sql, lab) or datetime.max)
+    students = select(_SUBMISSION.c.student_id).filter_by(assignment_id=lab_id(lab)).join(_NOTEBOOK)
+    found = students.where(or_(is_late, _NOTEBOOK.c.late_submission_penalty != 0))
+    return list(sql.run(found.distinct()).scalars())
+
+
+def _change(lab: str, student: str) -> Update:
+    update: Update = _SUBMISSION.update()
+    return update.filter_by(assignment_id=lab_id(lab), student_id=student)

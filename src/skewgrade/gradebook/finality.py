@@ -12,14 +12,14 @@ from datetime import datetime
 from skewgrade.core.model import NOT_ASKED, Lab, Result, Status
 from skewgrade.core.untrusted_folder import TIMESTAMP
 from skewgrade.deadlines import Penalties
-from skewgrade.gradebook.rows import Rows
+from skewgrade.gradebook.rows import StudentRows
 from skewgrade.gradebook.stamps import HandIn, Stamps
 
 
 def decide(
     lab: Lab,
     result: Result,
-    rows: Rows,
+    rows: StudentRows,
     stamps: Stamps,
     due: datetime | None,
     penalties: Penalties,
@@ -52,7 +52,7 @@ def decide(
 def _marked_whole(
     result: Result, given: dict[str, float], hand_in: HandIn, penalties: Penalties
 ) -> Result:
-    """A person's mark for unreadable work counts while those files are the work, and unreadable."""
+    """Count a person's mark for unreadable work, while the files are the same and unreadable."""
     if result.status is not Status.UNREADABLE or hand_in.work not in given:
         aside = ", ".join(f"{value:g}" for value in given.values())
         note = f"Set aside: a mark of {aside} for work that could not be graded."
@@ -62,7 +62,7 @@ def _marked_whole(
     return replace(result, penalty=sum(penalties.by_notebook(result).values()))
 
 
-def _outdated(lab: Lab, rows: Rows, stamps: Stamps, hand_in: HandIn | None) -> str:
+def _outdated(lab: Lab, rows: StudentRows, stamps: Stamps, hand_in: HandIn | None) -> str:
     saved = rows.own
     if hand_in is None:
         gone = "The work that was graded is no longer in submitted/: put it back."

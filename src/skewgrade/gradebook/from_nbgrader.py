@@ -4,29 +4,23 @@ nbgrader keeps them only in autograded/, which our first grading overwrites.
 """
 
 import json
-import sqlite3
 from pathlib import Path
+
+from sqlalchemy import select
 
 from skewgrade import intake
 from skewgrade.core.course import Course
 from skewgrade.core.model import OURS, Lab, Status
-from skewgrade.gradebook import marked_answers
+from skewgrade.gradebook import bulk, marked_answers
+from skewgrade.gradebook.connection import NB, Sql, lab_id
 
 
-def unseen(sql: sqlite3.Connection, lab: str) -> list[str]:
+def unseen(sql: Sql, lab: str) -> list[str]:
     """The students with a person's mark or comment, of whose answers we know nothing."""
-    found = sql.execute(
-        """SELECT student_id FROM submitted_assignment s
-        WHERE assignment_id = (SELECT id FROM assignment WHERE name = :lab)
-        AND student_id NOT IN (SELECT student FROM skewgrade_result WHERE lab = :lab)
-        AND EXISTS (SELECT 1 FROM submitted_notebook w WHERE assignment_id = s.id AND (
-            EXISTS (SELECT 1 FROM grade WHERE notebook_id = w.id
-                AND coalesce(manual_score, extra_credit) IS NOT NULL)
-            OR EXISTS (SELECT 1 FROM comment WHERE notebook_id = w.id
-                AND manual_comment != '')))""",
-        {"lab": lab},
-    )
-    return [student for (student,) in found]
+    theirs = select(NB.submitted_assignment.c.student_id).filter_by(assignment_id=lab_id(lab))
+    ours = sql.execute("SELECT student FROM skewgrade_result WHERE lab = ?", (lab,))
+    others = set(sql.run(theirs).scalars()) - {student for (student,) in ours}
+    return [student for student, rows in bulk.read(sql, lab, others).items() if rows.by_hand]
 
 
 def read(course: Course, lab: Lab, student: str) -> str:
@@ -39,15 +33,15 @@ def read(course: Course, lab: Lab, student: str) -> str:
     return json.dumps([(*k, v) for work in works for k, v in marked_answers.digests(work).items()])
 
 
-def store(sql: sqlite3.Connection, lab: str, digests: dict[str, str]) -> None:
-    sql.executemany(
-        "INSERT OR IGNORE INTO skewgrade_result (lab, student, digests) VALUES (?, ?, ?)",
-        [(lab, *item) for item in digests.items()],
-    )
-
-
 def _is_ours(path: Path) -> bool:
     try:
         return json.loads(path.read_bytes())["metadata"][OURS] is True
     except (OSError, ValueError, LookupError, TypeError):
         return False
+
+
+def store(sql: Sql, lab: str, digests: dict[str, str]) -> None:
+    sql.executemany(
+        "INSERT OR IGNORE INTO skewgrade_result (lab, student, digests) VALUES (?, ?, ?)",
+        [(lab, *item) for item in digests.items()],
+    )

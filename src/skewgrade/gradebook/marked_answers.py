@@ -5,9 +5,9 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from skewgrade.core.files import digest
-from skewgrade.core.model import Role, Work, WorkCell
-from skewgrade.gradebook.rows import ByHand, Place, SetAside
-from skewgrade.lab.exercises import tested
+from skewgrade.core.model import Place, Role, Work, WorkCell
+from skewgrade.gradebook.rows import ByHand, SetAside
+from skewgrade.lab.exercises import answers_for
 
 BLANK = "blank"
 UNKNOWN = ""
@@ -28,7 +28,8 @@ def digests(work: Work) -> dict[Place, str]:
     answers = _answers(work)
     for cell in work.master.cells:
         if cell.role is Role.TEST:
-            parts = [part for name in tested(cell, work.master.cells) for part in answers[name]]
+            tested = answers_for(cell, work.master.cells)
+            parts = [part for each in tested for part in answers[str(each.grade_id)]]
         elif cell.role is Role.TASK:  # The work for a task may stand anywhere.
             parts = [part for part in work.cells if _is_students(part)]
         elif cell.is_students:
@@ -77,7 +78,7 @@ def carry_over(
 
 
 def _answers(work: Work) -> dict[str, list[WorkCell]]:
-    """By grade id, the cells that make up each answer. None do where it is blank."""
+    """The cells that make up each answer, by grade id. A blank answer has none."""
     found = {}
     for index, cell in enumerate(work.cells):
         if cell.master is not None and cell.master.is_students:
@@ -98,5 +99,5 @@ def _is_students(cell: WorkCell) -> bool:
 
 
 def _text(cell: WorkCell) -> str:
-    """Without the white space that an editor may change."""
+    """A cell's text without the white space that an editor may change."""
     return "\n".join(line.rstrip() for line in cell.source.strip().splitlines())

@@ -2,34 +2,26 @@
 
 import json
 import math
-import sqlite3
 
-from skewgrade.core.model import Graded, GradedWork, Lab, MasterCell, Role, Status
-from skewgrade.gradebook import marked_answers, structure
-from skewgrade.gradebook.database import row_id
-from skewgrade.gradebook.rows import COMMENT, EXTRA_CREDIT, MARK, ByHand, Place, Rows, SetAside
-from skewgrade.gradebook.schema import from_duration, from_time
-
-Row = tuple[object, ...]
+from skewgrade.core.model import Graded, GradedWork, Lab, Place, Role, Status
+from skewgrade.gradebook import bulk, due_dates, marked_answers, structure
+from skewgrade.gradebook.connection import NB, Sql, row_id
+from skewgrade.gradebook.rows import COMMENT, EXTRA_CREDIT, MARK, ByHand, SetAside, StudentRows
+from skewgrade.gradebook.schema import from_time
 
 
 class Saver:
-    def __init__(self, sql: sqlite3.Connection, lab: Lab, ids: dict[structure.Part, str]) -> None:
+    def __init__(self, sql: Sql, lab: Lab, ids: dict[structure.Part, str]) -> None:
         self.sql, self.lab, self.ids = sql, lab, ids
         self.assignment_id = structure.assignment_id(sql, lab.name)
-        self.cells: dict[Place, MasterCell] = {
-            (master.name, str(cell.grade_id)): cell
-            for master in lab.notebooks
-            for cell in master.cells
-            if cell.role is not Role.GIVEN
-        }
+        self.cells = {p: cell for p, cell in lab.cells.items() if cell.role is not Role.GIVEN}
         self.columns = {
             place: [name for kind in structure.KINDS[cell.role] for name in structure.COLUMNS[kind]]
             for place, cell in self.cells.items()
         }
 
-    def save(self, graded: Graded, rows: Rows) -> None:
-        """`rows` must have been read in this same transaction."""
+    def save(self, graded: Graded, rows: StudentRows) -> None:
+        """Store one student's marks. `rows` must have been read in this same transaction."""
         notebooks = graded.notebooks if graded.status.has_score else ()
         now = {k: v for each in notebooks for k, v in marked_answers.digests(each.work).items()}
         before = dict(rows.digests)
@@ -50,18 +42,16 @@ class Saver:
             column == MARK and self.cells[place].points > then.get(place, math.inf)
             for place, column in by_hand
         )
-        self.sql.execute("INSERT OR IGNORE INTO student (id) VALUES (?)", (graded.student,))
+        bulk.put(self.sql, "student", [{"id": graded.student}])
         self._set_aside(graded.student, aside)
         self._result(graded, notebooks, now, doubted)
         if not graded.status.has_score:
             self._remove(graded.student, rows)
             return
         submission_id = rows.submission_id or row_id(self.lab.name, "for", graded.student)
-        self.sql.execute(
-            """INSERT INTO submitted_assignment (id, assignment_id, student_id, timestamp)
-            VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET timestamp = excluded.timestamp""",
-            (submission_id, self.assignment_id, graded.student, from_time(graded.timestamp)),
-        )
+        whose = {"assignment_id": self.assignment_id, "student_id": graded.student}
+        submission = {"id": submission_id, **whose, "timestamp": from_time(graded.timestamp)}
+        bulk.put(self.sql, "submitted_assignment", [submission])
         # A cell that the lab has gained or lost is no change in the student's work.
         changed = {place for place in now if before.get(place, now[place]) != now[place]}
         flag = True if doubted else _flag(graded, rows, same_work and not changed)
@@ -70,11 +60,9 @@ class Saver:
             old = rows.notebooks.get(name)
             work_id = old.id if old else row_id(submission_id, name)
             flagged = (old.flagged if old else rows.flagged) if flag is None else flag
-            self.sql.execute(
-                """INSERT INTO submitted_notebook (id, assignment_id, notebook_id, flagged)
-                VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET flagged = excluded.flagged""",
-                (work_id, submission_id, self.ids[structure.NOTEBOOK, name, ""], flagged),
-            )
+            row = {"id": work_id, "assignment_id": submission_id, "flagged": flagged}
+            row["notebook_id"] = self.ids[structure.NOTEBOOK, name, ""]
+            bulk.put(self.sql, "submitted_notebook", [row])
             self._cells(each, work_id, by_hand, now, changed)
 
     def _role(self, place: Place) -> Role | None:
@@ -95,35 +83,26 @@ class Saver:
         now: dict[Place, str],
         changed: set[Place],
     ) -> None:
-        grades: list[Row] = []
-        comments: list[Row] = []
+        grades, comments = [], []
         for cell in each.work.master.cells:
             place = (each.work.master.name, str(cell.grade_id))
             for kind in structure.KINDS[cell.role]:
-                cell_id = self.ids[kind, *place]
+                where = {"notebook_id": work_id, "cell_id": self.ids[kind, *place]}
                 # A new answer gets new rows, so a page that shows the old one cannot mark it.
-                ids = (row_id(work_id, cell_id, now[place]), work_id, cell_id)
-                for table in ("grade", "comment") if place in changed else ():
-                    query = f"DELETE FROM {table} WHERE notebook_id = ? AND cell_id = ?"
-                    self.sql.execute(query, (work_id, cell_id))
+                row: dict[str, object] = {"id": row_id(*where.values(), now[place]), **where}
+                for table in (NB.grade, NB.comment) if place in changed else ():
+                    self.sql.run(table.delete().filter_by(**where))
                 if MARK in structure.COLUMNS[kind]:
                     score, mark = each.marks[place[1]].score, hand.get((place, MARK))
                     to_do = score is None if mark is None else mark > cell.points
-                    grades.append((*ids, score, mark, hand.get((place, EXTRA_CREDIT)), to_do))
+                    given = {MARK: mark, EXTRA_CREDIT: hand.get((place, EXTRA_CREDIT))}
+                    grades.append(row | given | {"auto_score": score, "needs_manual_grade": to_do})
                 if COMMENT in structure.COLUMNS[kind]:
                     blank = cell.is_students and now[place] == marked_answers.BLANK
-                    automatic = "No response." if blank else None
-                    comments.append((*ids, automatic, hand.get((place, COMMENT))))
-        self._upsert("grade", ("auto_score", MARK, EXTRA_CREDIT, "needs_manual_grade"), grades)
-        self._upsert("comment", ("auto_comment", COMMENT), comments)
-
-    def _upsert(self, table: str, columns: tuple[str, ...], values: list[Row]) -> None:
-        self.sql.executemany(
-            f"""INSERT INTO {table} (id, notebook_id, cell_id, {", ".join(columns)})
-            VALUES (?, ?, ?{", ?" * len(columns)}) ON CONFLICT (cell_id, notebook_id)
-            DO UPDATE SET {", ".join(f"{column} = excluded.{column}" for column in columns)}""",
-            values,
-        )
+                    automatic = {"auto_comment": "No response." if blank else None}
+                    comments.append(row | automatic | {COMMENT: hand.get((place, COMMENT))})
+        for table, values in (("grade", grades), ("comment", comments)):
+            bulk.put(self.sql, table, values, unique="cell_id, notebook_id")
 
     def _result(
         self, graded: Graded, works: tuple[GradedWork, ...], now: dict[Place, str], doubted: bool
@@ -155,21 +134,18 @@ class Saver:
             [(*whose, *place, *rest, value) for (place, *rest), value in aside.items()],
         )
 
-    def _remove(self, student: str, rows: Rows) -> None:
+    def _remove(self, student: str, rows: StudentRows) -> None:
         """nbgrader scores any submission that it has a row for, so leave it none."""
-        if rows.extension:
-            self.sql.execute(
-                "INSERT OR REPLACE INTO skewgrade_extension VALUES (?, ?, ?)",
-                (self.lab.name, student, from_duration(rows.extension)),
-            )
         for notebook in rows.notebooks.values():
-            self.sql.execute("DELETE FROM grade WHERE notebook_id = ?", (notebook.id,))
-            self.sql.execute("DELETE FROM comment WHERE notebook_id = ?", (notebook.id,))
-            self.sql.execute("DELETE FROM submitted_notebook WHERE id = ?", (notebook.id,))
-        self.sql.execute("DELETE FROM submitted_assignment WHERE id = ?", (rows.submission_id,))
+            self.sql.run(NB.grade.delete().filter_by(notebook_id=notebook.id))
+            self.sql.run(NB.comment.delete().filter_by(notebook_id=notebook.id))
+            self.sql.run(NB.submitted_notebook.delete().filter_by(id=notebook.id))
+        self.sql.run(NB.submitted_assignment.delete().filter_by(id=rows.submission_id))
+        if rows.extension:
+            due_dates.extend(self.sql, self.lab.name, student, rows.extension)
 
 
-def _flag(graded: Graded, rows: Rows, same_work: bool) -> bool | None:
+def _flag(graded: Graded, rows: StudentRows, same_work: bool) -> bool | None:
     """Whether to flag the work in formgrader, or None to leave the flag as a person has it."""
     saved = rows.own
     was_review = rows.saved is not None and rows.saved.status is Status.REVIEW

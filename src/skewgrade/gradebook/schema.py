@@ -1,16 +1,15 @@
 """The tables. nbgrader's come from its own definitions; ours begin with `skewgrade_`."""
 
-import sqlite3
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import nbgrader
 from nbgrader.api import Base
-from sqlalchemy.dialects import sqlite
-from sqlalchemy.schema import CreateTable
+from sqlalchemy import Integer, Text
 
 from skewgrade.core.course import STATE, Course
 from skewgrade.core.errors import SkewgradeError
+from skewgrade.gradebook.connection import NB, Sql
 
 FORMAT = 2
 
@@ -40,12 +39,12 @@ _FORMAT_1 = (
 _EPOCH = datetime(1970, 1, 1)
 
 
-def tables(sql: sqlite3.Connection) -> set[str]:
+def tables(sql: Sql) -> set[str]:
     return {name for (name,) in sql.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
 
-def is_ready(sql: sqlite3.Connection, path: Path) -> bool:
-    """Whether nothing needs adding. Refuses a database that adding cannot mend."""
+def is_ready(sql: Sql, path: Path) -> bool:
+    """Whether the gradebook is in today's format. Refuses one that `upgrade` cannot mend."""
     present = tables(sql)
     if present and "student" not in present:
         raise SkewgradeError(f"{path} is a database, but no gradebook. Move it away.")
@@ -61,23 +60,22 @@ def is_ready(sql: sqlite3.Connection, path: Path) -> bool:
     return _format(sql) == FORMAT
 
 
-def upgrade(sql: sqlite3.Connection, course: Course) -> None:
+def upgrade(sql: Sql, course: Course) -> None:
     """Bring an empty database, plain nbgrader's gradebook or an older one of ours to `FORMAT`."""
     for step in (_to_format_1, _to_format_2)[_format(sql) :]:
         step(sql, course)
     sql.execute("UPDATE skewgrade_format SET version = ?", (FORMAT,))
 
 
-def _format(sql: sqlite3.Connection) -> int:
+def _format(sql: Sql) -> int:
     if "skewgrade_format" not in tables(sql):
         return 0
     return int(sql.execute("SELECT coalesce(max(version), 1) FROM skewgrade_format").fetchone()[0])
 
 
-def _to_format_1(sql: sqlite3.Connection, course: Course) -> None:
+def _to_format_1(sql: Sql, course: Course) -> None:
     if not tables(sql):
-        for table in Base.metadata.sorted_tables:
-            sql.execute(str(CreateTable(table).compile(dialect=sqlite.dialect())))
+        Base.metadata.create_all(sql.alchemy, checkfirst=False)
     if "alembic_version" not in tables(sql):
         # nbgrader asks the `alembic` program for this, and fails when that is not on PATH.
         from alembic.script import ScriptDirectory
@@ -89,7 +87,7 @@ def _to_format_1(sql: sqlite3.Connection, course: Course) -> None:
         sql.execute(statement)
 
 
-def _to_format_2(sql: sqlite3.Connection, course: Course) -> None:
+def _to_format_2(sql: Sql, course: Course) -> None:
     # The ids that other class lists know a student by, such as Canvas's SIS User ID.
     sql.execute("CREATE TABLE skewgrade_other_id (other_id TEXT PRIMARY KEY, student TEXT)")
     # A person's mark for a whole submission that could not be graded, by its `work_digest`.
@@ -97,10 +95,9 @@ def _to_format_2(sql: sqlite3.Connection, course: Course) -> None:
         """CREATE TABLE skewgrade_whole_mark (
         lab TEXT, student TEXT, work TEXT, value REAL, PRIMARY KEY (lab, student, work))"""
     )
-    sql.execute(
-        """UPDATE student SET lms_user_id = replace(lms_user_id, '.0', '')
-        WHERE lms_user_id = CAST(lms_user_id AS INTEGER) || '.0'"""
-    )
+    number = NB.student.c.lms_user_id
+    whole = number.cast(Integer).cast(Text)
+    sql.run(NB.student.update().where(number == whole + ".0").values(lms_user_id=whole))
     # A stamp now begins with the digest of its software, after which stored runs are filed.
     for runs in course.root.glob(f"{STATE}/runs/*/*"):
         sql.execute(

@@ -22,7 +22,7 @@ class HandIn(NamedTuple):
 
 
 class Stamps:
-    """For one lab under today's settings."""
+    """Makes and checks the stamps of one lab, under today's settings."""
 
     def __init__(self, course: Course, lab: Lab) -> None:
         self._course, self._lab = course, lab
@@ -41,7 +41,7 @@ class Stamps:
 
     @cached_property
     def uncollected(self) -> set[str]:
-        """In lower case, the students who have newer work in the exchange."""
+        """The students who have newer work in the exchange, by their ids in lower case."""
         return Ledger(self._course, self._lab.name).waiting()
 
     def of(self, hand_in: HandIn, software: str) -> str:

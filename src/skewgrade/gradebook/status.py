@@ -5,13 +5,13 @@ from datetime import datetime
 from textwrap import shorten
 
 from skewgrade.core.model import Lab, Mark, RecordedMark, Result, Status, Student
-from skewgrade.gradebook.rows import COMMENT, EXTRA_CREDIT, MARK, Rows, Saved
+from skewgrade.gradebook.rows import COMMENT, EXTRA_CREDIT, MARK, Saved, StudentRows
 
 _UNMARKED = Mark(None)
 
 
-def result(lab: Lab, student: Student, rows: Rows, due: datetime | None) -> Result:
-    """As it was stored: without its late penalty, and before `finality` has looked at it."""
+def result(lab: Lab, student: Student, rows: StudentRows, due: datetime | None) -> Result:
+    """A student's result as stored: without its late penalty, and not yet judged final or not."""
     saved = rows.own
     marks = tuple(_marks(lab, rows, saved))
     timestamp = saved.timestamp if saved else rows.timestamp
@@ -41,32 +41,25 @@ def result(lab: Lab, student: Student, rows: Rows, due: datetime | None) -> Resu
     )
 
 
-def _marks(lab: Lab, rows: Rows, saved: Saved | None) -> Iterator[RecordedMark]:
-    for master in lab.notebooks:
-        for cell in master.cells:
-            if cell.is_graded:
-                place = (master.name, str(cell.grade_id))
-                automatic = saved.marks.get(place, _UNMARKED) if saved else _UNMARKED
-                if automatic.score != rows.automatic.get(place):
-                    automatic = Mark(rows.automatic.get(place))
-                manual = rows.by_hand.get((place, MARK))
-                extra = rows.by_hand.get((place, EXTRA_CREDIT), 0)
-                yield RecordedMark(*place, cell.role, cell.points, automatic, manual, extra)
+def _marks(lab: Lab, rows: StudentRows, saved: Saved | None) -> Iterator[RecordedMark]:
+    for place, cell in lab.cells.items():
+        if cell.is_graded:
+            automatic = saved.marks.get(place, _UNMARKED) if saved else _UNMARKED
+            if automatic.score != rows.automatic.get(place):
+                automatic = Mark(rows.automatic.get(place))
+            manual = rows.by_hand.get((place, MARK))
+            extra = rows.by_hand.get((place, EXTRA_CREDIT), 0)
+            yield RecordedMark(*place, cell.role, cell.points, automatic, manual, extra)
 
 
-def _set_aside(lab: Lab, rows: Rows) -> Iterator[str]:
+def _set_aside(lab: Lab, rows: StudentRows) -> Iterator[str]:
     for (place, column, _), value in sorted(rows.set_aside.items()):
         if (place, column) in rows.by_hand:
             continue  # Somebody has since marked the present answer.
-        notebook, name = place
-        exists = any(
-            master.name == notebook and cell.grade_id == name
-            for master in lab.notebooks
-            for cell in master.cells
-        )
+        exists = place in lab.cells
         why = "it was for an earlier answer" if exists else "the lab no longer has that cell"
         if column == COMMENT:
             what = f'the comment "{shorten(value, 60, placeholder="...")}"'
         else:
             what = f"{'a mark' if column == MARK else 'extra credit'} of {value:g}"
-        yield f"Set aside: {what} on {name}, as {why}."
+        yield f"Set aside: {what} on {place[1]}, as {why}."

@@ -1,16 +1,17 @@
 """Making nbgrader's rows for a lab's notebooks and cells match the lab."""
 
 import json
-import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
 import nbformat
 from nbgrader import utils
+from sqlalchemy import literal, select, type_coerce
+from sqlalchemy.types import NullType
 
 from skewgrade.core.model import Lab, MasterCell, Role
-from skewgrade.gradebook import rows
-from skewgrade.gradebook.database import row_id
+from skewgrade.gradebook import bulk, rows
+from skewgrade.gradebook.connection import NB, Sql, lab_id, row_id
 from skewgrade.gradebook.marked_answers import UNKNOWN
 
 NOTEBOOK, SOURCE = "Notebook", "SourceCell"
@@ -30,18 +31,18 @@ COLUMNS = {
 """What a person can give on each kind of cell."""
 
 _TABLES = {
-    NOTEBOOK: ("notebook", "kernelspec"),
-    SOURCE: ("source_cell", "cell_type", "locked", "source", "checksum"),
-    GRADE: ("grade_cells", "max_score", "cell_type"),
-    TASK: ("task_cells", "max_score", "cell_type"),
-    SOLUTION: ("solution_cells",),
+    NOTEBOOK: (NB.notebook, "kernelspec"),
+    SOURCE: (NB.source_cell, "cell_type", "locked", "source", "checksum"),
+    GRADE: (NB.grade_cells, "max_score", "cell_type"),
+    TASK: (NB.task_cells, "max_score", "cell_type"),
+    SOLUTION: (NB.solution_cells,),
 }
-
 Part = tuple[str, str, str]
 """A kind of row, a notebook's name, and a grade id unless the row is the notebook's own."""
 
 
 def wanted(lab: Lab) -> dict[Part, tuple[Any, ...]]:
+    """The values of each part that the gradebook should have."""
     parts: dict[Part, tuple[Any, ...]] = {}
     for master in lab.notebooks:
         parts[NOTEBOOK, master.name, ""] = (json.dumps(master.metadata.get("kernelspec", {})),)
@@ -51,35 +52,33 @@ def wanted(lab: Lab) -> dict[Part, tuple[Any, ...]]:
     return parts
 
 
-def stored(
-    sql: sqlite3.Connection, lab: str
-) -> tuple[dict[Part, str], dict[Part, tuple[Any, ...]]]:
+def stored(sql: Sql, lab: str) -> tuple[dict[Part, str], dict[Part, tuple[Any, ...]]]:
     """The id of each part that the gradebook has, and its values."""
     ids, parts = {}, {}
     for kind, (table, *columns) in _TABLES.items():
-        named = {NOTEBOOK: None, SOURCE: table}.get(kind, "base_cell")
-        query = f"""SELECT n.name, {"c.name" if named else "''"},
-            {", ".join(f"x.{column}" for column in ("id", *columns))}
-            FROM assignment a JOIN notebook n ON n.assignment_id = a.id
-            {f"JOIN {named} c ON c.notebook_id = n.id" if named else ""}
-            JOIN {table} x ON x.id = {"c" if named else "n"}.id WHERE a.name = ?"""
-        for notebook, name, part_id, *values in sql.execute(query, (lab,)):
+        # As they are stored, since nbgrader's own type refuses a raw cell.
+        fields = [type_coerce(table.c[column], NullType) for column in ("id", *columns)]
+        cell = table if kind == SOURCE else NB.base_cell
+        query = select(
+            NB.notebook.c.name, literal("") if kind == NOTEBOOK else cell.c.name, *fields
+        )
+        query = query.where(NB.notebook.c.assignment_id == lab_id(lab))
+        if kind != NOTEBOOK:
+            query = query.where(cell.c.notebook_id == NB.notebook.c.id, cell.c.id == table.c.id)
+        for notebook, name, part_id, *values in sql.run(query):
             ids[kind, notebook, name] = part_id
             parts[kind, notebook, name] = tuple(values)
     return ids, parts
 
 
-def assignment_id(sql: sqlite3.Connection, lab: str) -> str | None:
-    found = sql.execute("SELECT id FROM assignment WHERE name = ?", (lab,)).fetchone()
-    return str(found[0]) if found else None
+def assignment_id(sql: Sql, lab: str) -> str | None:
+    return sql.run(select(lab_id(lab))).scalar()
 
 
-def update(sql: sqlite3.Connection, lab: Lab, course_id: str) -> None:
-    sql.execute("INSERT OR IGNORE INTO course (id) VALUES (?)", (course_id,))
-    sql.execute(
-        "INSERT OR IGNORE INTO assignment (id, name, course_id) VALUES (?, ?, ?)",
-        (row_id(lab.name), lab.name, course_id),
-    )
+def update(sql: Sql, lab: Lab, course_id: str) -> None:
+    sql.run(NB.course.insert().prefix_with("OR IGNORE"), {"id": course_id})
+    assignment = {"id": row_id(lab.name), "name": lab.name, "course_id": course_id}
+    sql.run(NB.assignment.insert().prefix_with("OR IGNORE"), assignment)
     (ids, old), new = stored(sql, lab.name), wanted(lab)
     removed = old.keys() - new.keys()
     _set_aside(sql, lab.name, removed)
@@ -97,11 +96,10 @@ def update(sql: sqlite3.Connection, lab: Lab, course_id: str) -> None:
             elif kind == SOURCE:
                 row |= owner
             else:
-                _insert(sql, "base_cell", {"id": ids[part], "type": kind, **owner})
-            _insert(sql, table, row)
+                sql.run(NB.base_cell.insert(), {"id": ids[part], "type": kind, **owner})
+            sql.run(table.insert(), row)
         elif values != old[part]:
-            changes = ", ".join(f"{column} = ?" for column in columns)
-            sql.execute(f"UPDATE {table} SET {changes} WHERE id = ?", (*values, ids[part]))
+            sql.run(table.update().filter_by(id=ids[part]).values(row))
     if any(kind != SOURCE for kind, _, _ in old.keys() ^ new.keys()):
         # Students' rows follow when they are graded again, even if the lab is first changed back.
         sql.execute("UPDATE skewgrade_result SET stamp = '' WHERE lab = ?", (lab.name,))
@@ -109,7 +107,10 @@ def update(sql: sqlite3.Connection, lab: Lab, course_id: str) -> None:
 
 def _parts(cell: MasterCell) -> Iterator[tuple[str, tuple[Any, ...]]]:
     for kind in KINDS[cell.role]:
-        yield kind, () if kind == SOLUTION else (cell.points, cell.cell_type)
+        yield (
+            kind,
+            () if kind == SOLUTION else (cell.points, cell.cell_type.replace("raw", "markdown")),
+        )
     # Plain `nbgrader autograde` restores hidden tests from here, so they must be in it.
     source = cell.source if cell.is_students else cell.solution
     node = nbformat.from_dict(
@@ -119,13 +120,13 @@ def _parts(cell: MasterCell) -> Iterator[tuple[str, tuple[Any, ...]]]:
         yield SOURCE, (cell.cell_type, utils.is_locked(node), source, utils.compute_checksum(node))
 
 
-def _set_aside(sql: sqlite3.Connection, lab: str, removed: set[Part]) -> None:
+def _set_aside(sql: Sql, lab: str, removed: set[Part]) -> None:
     slots = {
         ((notebook, name), column)
         for kind, notebook, name in removed
         for column in COLUMNS.get(kind, ())
     }
-    for student, found in rows.read(sql, lab).items() if slots else ():
+    for student, found in bulk.read(sql, lab).items() if slots else ():
         sql.executemany(
             "INSERT OR REPLACE INTO skewgrade_set_aside VALUES (?, ?, ?, ?, ?, ?, ?)",
             [
@@ -136,16 +137,11 @@ def _set_aside(sql: sqlite3.Connection, lab: str, removed: set[Part]) -> None:
         )
 
 
-def _remove(sql: sqlite3.Connection, kind: str, part_id: str) -> None:
+def _remove(sql: Sql, kind: str, part_id: str) -> None:
     links = [(_TABLES[kind][0], "id")]
     if kind == NOTEBOOK:
-        links += [("submitted_notebook", "notebook_id")]
+        links += [(NB.submitted_notebook, "notebook_id")]
     elif kind != SOURCE:
-        links += [("base_cell", "id"), ("grade", "cell_id"), ("comment", "cell_id")]
+        links += [(NB.base_cell, "id"), (NB.grade, "cell_id"), (NB.comment, "cell_id")]
     for table, column in links:
-        sql.execute(f"DELETE FROM {table} WHERE {column} = ?", (part_id,))
-
-
-def _insert(sql: sqlite3.Connection, table: str, row: dict[str, Any]) -> None:
-    places = ", ".join("?" * len(row))
-    sql.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({places})", [*row.values()])
+        sql.run(table.delete().where(table.c[column] == part_id))

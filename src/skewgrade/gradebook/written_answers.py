@@ -1,14 +1,15 @@
 """Written answers with the marks that they have, for marking outside formgrader."""
 
 import json
-import sqlite3
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from skewgrade.gradebook import aliases, rows
+from skewgrade.core.model import Place
+from skewgrade.gradebook import aliases, bulk
+from skewgrade.gradebook.connection import Sql
 from skewgrade.gradebook.marked_answers import Written
-from skewgrade.gradebook.rows import COMMENT, MARK, Place
+from skewgrade.gradebook.rows import COMMENT, MARK
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,12 @@ class Answer:
     """What a workbook last gave, by column and workbook."""
 
 
-class Desk:
-    """Lasts for one transaction, so `answers` stays true while marks are given."""
+class WrittenAnswers:
+    """A lab's written answers, for one transaction, so that they stay true while marked."""
 
-    def __init__(self, sql: sqlite3.Connection, lab: str) -> None:
+    def __init__(self, sql: Sql, lab: str) -> None:
         self._sql, self._lab = sql, lab
-        found = rows.read(sql, lab)
+        found = bulk.read(sql, lab)
         self.unseen = sum(bool(each.submission_id and not each.own) for each in found.values())
         """How many submissions another program graded, so that we lack their answers."""
         imported: dict[tuple[str, Place], dict[tuple[str, str], Any]] = defaultdict(dict)
@@ -63,7 +64,7 @@ class Desk:
                     )
 
     def give(self, answer: Answer, column: str, value: float | str, workbook: str) -> None:
-        rows.give(self._sql, answer.work_id, answer.place[1], column, value)
+        bulk.give(self._sql, answer.work_id, answer.place[1], column, value)
         alias = aliases.stored(self._sql, answer.student)
         self._sql.execute(
             "INSERT OR REPLACE INTO skewgrade_imported VALUES (?, ?, ?, ?, ?, ?, ?)",

@@ -2,32 +2,56 @@
 
 import ast
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from skewgrade.core import code
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.files import digest, read_cache, write_cache
-from skewgrade.core.model import CellRun, Lab, Master, Role, Run
+from skewgrade.core.model import CellRun, Json, Lab, Master, Role, Run, Work
 from skewgrade.grading import blame
-from skewgrade.grading.jobs import LIBRARIES, Planner, beside, failures, saved, solved
-from skewgrade.grading.marks import Key
+from skewgrade.grading.jobs import LIBRARIES, JobMaker, beside, failures, saved
 from skewgrade.lab import lab_files
 from skewgrade.sandbox import versions
-from skewgrade.sandbox.pool import Pool
+from skewgrade.sandbox.job import Outcome
+
+
+@dataclass(frozen=True)
+class AnswerKey:
+    """What one notebook's tests expect, as recorded on the solution. By cell id."""
+
+    expected: Mapping[str, list[Json]]
+    """What each `check` of a test expects."""
+    endings: Mapping[str, Json]
+    """How each plain test ends, as the fields of an `Ending`."""
+    errors: Mapping[str, str]
+    """The cells that fail on the solution itself, and how."""
+    libraries: list[str]
+    exempt: Mapping[str, list[str]] = field(default_factory=dict)
+    """For each plain test, what its guard must let pass."""
+    altered: Mapping[str, list[str]] = field(default_factory=dict)
+    """The lab's objects that each answer changes."""
 
 
 def load(
-    path: Path, lab: Lab, planners: Mapping[str, Planner], pool: Pool, reuse: bool
-) -> dict[str, Key]:
-    """By notebook. The solution runs unconfined, for its hidden regions import skewgrade."""
+    path: Path,
+    lab: Lab,
+    makers: Mapping[str, JobMaker],
+    run_job: Callable[..., Outcome],
+    reuse: bool,
+) -> dict[str, AnswerKey]:
+    """Each notebook's key, by name. The solution runs unconfined, as it imports skewgrade."""
     stamp = digest(lab.digest, versions.installed())
     if reuse and (stored := read_cache(path, stamp)):
-        return {name: Key(**key) for name, key in stored.items()}
-    keys, files = {}, {**lab.files, **beside([*map(solved, lab.notebooks)], lab.files)}
+        return {name: AnswerKey(**key) for name, key in stored.items()}
+    keys, files = (
+        {},
+        {**lab.files, **beside([Work.of(each, solved=True) for each in lab.notebooks], lab.files)},
+    )
     for master in lab.notebooks:
-        plan = planners[master.name].recording(files)
-        run = plan.read(pool.run(plan.job, _imported(lab, master), False))
+        made = makers[master.name].recording(files)
+        run = made.read(run_job(made.job, _imported(lab, master), False))
         keys[master.name], files = _key(lab, master, run), {**files, **saved(run)}
     write_cache(path, {name: vars(key) for name, key in keys.items()}, stamp)
     return keys
@@ -49,7 +73,7 @@ def _imported(lab: Lab, master: Master) -> list[str]:
     return [name for name in names if name.partition(".")[0] not in not_libraries]
 
 
-def _key(lab: Lab, master: Master, run: Run) -> Key:
+def _key(lab: Lab, master: Master, run: Run) -> AnswerKey:
     tests = [cell for cell in master.cells if cell.role is Role.TEST]
     run = {**{test.id: CellRun(error="no time was left") for test in tests}, **run}
     errors = failures(run)
@@ -65,7 +89,7 @@ def _key(lab: Lab, master: Master, run: Run) -> Key:
                 )
             )
     plain = {t.id: run[t.id].values for t in tests if not t.probes and t.id not in errors}
-    return Key(
+    return AnswerKey(
         expected={test.id: list(run[test.id].values) for test in tests if test.probes},
         endings={test_id: values[0] for test_id, values in plain.items()},
         exempt={test_id: values[1] for test_id, values in plain.items()},

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from skewgrade.core import code
 from skewgrade.core.model import Master, MasterCell, Role
-from skewgrade.lab.exercises import tested
+from skewgrade.lab.exercises import answers_for
 from skewgrade.lab.lesson_leaks import place
 
 _FOLDER = "Put it in the lab's folder, or name its folder in c.Course.data_folders."
@@ -24,11 +24,11 @@ _HIDDEN_NAME = "The first argument of `check` may use no name that a hidden regi
 def cause(
     master: Master, test: MasterCell, errors: Mapping[str, str], unconfined: Mapping[str, str]
 ) -> str:
-    """Given each cell's error in this run and in the references' run. Empty if none matters."""
+    """Which cell's error fails a test, given those of this run and of the references' run."""
     above = [c for c in master.cells[: master.cells.index(test) + 1] if c.id in errors]
     new = [cell for cell in above if cell.id not in unconfined]
-    answers = tested(test, master.cells)
-    own = [cell for cell in above if cell.grade_id in answers or cell is test]
+    answers = answers_for(test, master.cells)
+    own = [cell for cell in above if cell in answers or cell is test]
     near = [cell for cell in new if cell in own or cell.role is Role.GIVEN]
     if not (suspects := near or new or own):
         return ""

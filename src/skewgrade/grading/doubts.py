@@ -7,19 +7,14 @@ from collections.abc import Iterator
 from skewgrade.core import code
 from skewgrade.core.code import words
 from skewgrade.core.model import CellRun, Run, Work, WorkCell
-from skewgrade.grading.hints import (
-    exercise,
-    is_about_the_machine,
-    is_public,
-    may_be_elsewhere,
-    name,
-)
+from skewgrade.grading.hints import is_about_the_machine, is_public, may_be_elsewhere, name
+from skewgrade.lab.exercises import students_code
 
 _CLEAN = CellRun()
 
 
 def doubts(work: Work, run: Run, shown: Run, lost: list[str]) -> list[str]:
-    """`lost` has the ids of the tests that lost marks. Only `shown` may be quoted."""
+    """The reasons for a person to look at the `lost` tests. Only `shown` may be quoted."""
     found = [
         f"Stopped {name(cell)}: it {run[cell.id].stopped}."
         for cell in work.cells
@@ -36,9 +31,9 @@ def doubts(work: Work, run: Run, shown: Run, lost: list[str]) -> list[str]:
 
 def _may_have_worked(work: Work, test: WorkCell, run: Run, shown: Run) -> Iterator[str]:
     """The reasons to think that code which fails here ran for the student, the surest first."""
-    own = [cell for cell in exercise(work, test) if not cell.is_untouched]
+    own = [cell for cell in students_code(work, test) if not cell.is_untouched]
     failed = [cell for cell in (*own, test) if run.get(cell.id, _CLEAN).error]
-    is_blank = not own and exercise(work, test)
+    is_blank = not own and students_code(work, test)
     if not failed or is_blank:
         return
 

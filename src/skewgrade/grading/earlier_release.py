@@ -7,7 +7,7 @@ from skewgrade.core import code
 from skewgrade.core.files import cell_digest, digest
 from skewgrade.core.model import Lab, Master, MasterCell, Role, Work
 from skewgrade.intake.releases import Release
-from skewgrade.lab.exercises import tested
+from skewgrade.lab.exercises import answers_for
 from skewgrade.lab.lab_files import cause_by_content
 from skewgrade.lab.release_folder import solution_digest
 
@@ -56,9 +56,9 @@ def asks_otherwise(test: MasterCell, master: Master, release: Release) -> bool:
 
     New wording alone clears something up, and a new solution or test alone mends a fault.
     """
-    had, names = release.digests(master.name), tested(test, master.cells)
+    had, tested = release.digests(master.name), answers_for(test, master.cells)
     above = master.cells[: master.cells.index(test)]
-    answers = [cell for cell in above if cell.grade_id in names]
+    answers = [cell for cell in above if cell in tested]
     said = [c for c in above if c in answers or (c.role is Role.GIVEN and c.cell_type != "code")]
     start = above.index(answers[0]) if answers else len(above)
     while start and above[start - 1].role is Role.GIVEN:

@@ -10,14 +10,14 @@ from typing import NamedTuple
 from skewgrade.core.model import Json, MasterCell
 
 _NOISE = 1e-9
-"""Ten tenths of a point add up to 0.9999999999999999."""
+"""How far a sum of marks may be off: ten tenths add up to 0.9999999999999999."""
 
 
 class Ending(NamedTuple):
     """How a test ended. A student's process sends these fields as a list."""
 
     value: Json = None
-    """That of the last expression, as `values.plain` spells it."""
+    """The value of the last expression, as `values.plain` spells it."""
     is_python_number: bool = False
     """nbgrader does not read NumPy's numbers as credit, so a test may end on one to show it."""
     wrote_to_stderr: bool = False

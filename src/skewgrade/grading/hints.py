@@ -2,9 +2,9 @@
 
 import builtins
 import re
-from itertools import takewhile
 
 from skewgrade.core.model import CellRun, Role, Run, Work, WorkCell
+from skewgrade.lab.exercises import answer_cells
 
 UNANSWERED = "Not answered."
 PARTLY = "Some of this test's checks did not pass."
@@ -13,13 +13,13 @@ _NOT_HERE = re.compile(
     r"(ModuleNotFound|Import|Permission|FileNotFound|URL|Connection)Error|gaierror"
 )
 _A_SENTENCE = 5
-"""Words. Fewer make a heading or a note to self, not an answer."""
+"""The fewest words that make an answer, and not a heading or a note to self."""
 
 
 def why(work: Work, position: int, run: Run, shown: Run, hints: tuple[str, ...]) -> tuple[str, ...]:
     """The hints for the test at `position`, given those of its checks."""
     test = work.cells[position]
-    answers = _answers_before(work, position)
+    answers = answer_cells(work, test)
     if answers and all(cell.is_untouched for cell in answers) and not hints:
         return (UNANSWERED,)
     result = run.get(test.id)
@@ -44,18 +44,6 @@ def why(work: Work, position: int, run: Run, shown: Run, hints: tuple[str, ...])
             if cell.master is None and is_about_the_machine(shown.get(cell.id, CellRun()).error)
         ]
     return (*causes, *hints) or (PARTLY,)
-
-
-def exercise(work: Work, test: WorkCell) -> list[WorkCell]:
-    """The student's code for a test: its answers, and the own cells that touch them."""
-    position = work.cells.index(test)
-    answers = _answers_before(work, position)
-    found: list[WorkCell] = []
-    for at in [work.cells.index(cell) for cell in answers] or [position]:
-        for side in (reversed(work.cells[:at]), work.cells[at + 1 : position]):
-            found += takewhile(lambda cell: cell.master is None, side)
-    near = {cell.id for cell in (*answers, *found) if cell.cell_type == "code"}
-    return [cell for cell in work.cells if cell.id in near]
 
 
 def is_about_the_machine(error: str) -> bool:
@@ -85,17 +73,6 @@ def name(cell: WorkCell) -> str:
     return f"the {'given' if cell.master else 'added'} cell that begins `{start}`"
 
 
-def _answers_before(work: Work, position: int) -> list[WorkCell]:
-    """The answer cells that a test is about: the nearest ones above it, back to another test."""
-    answers: list[WorkCell] = []
-    for cell in reversed(work.cells[:position]):
-        if cell.master and cell.master.role is Role.TEST and answers:
-            break
-        if cell.master and cell.master.is_students and cell.cell_type == "code":
-            answers.insert(0, cell)
-    return answers
-
-
 def is_public(test: WorkCell, result: CellRun) -> bool:
     """Whether the error arose in the part of a test that students were given."""
     assert test.master
@@ -105,7 +82,7 @@ def is_public(test: WorkCell, result: CellRun) -> bool:
 
 
 def _failure(work: Work, cell: WorkCell, result: CellRun, quote: bool) -> str:
-    """Without `quote`, give only a built-in error's name: its message may hold a hidden test."""
+    """A hint on a cell's error. Without `quote`, its name alone: it may hold a hidden test."""
     if result.stopped and not result.places:
         return f"Your answer was stopped: it {result.stopped}."
     kind = result.error.partition(":")[0]

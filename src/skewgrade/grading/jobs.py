@@ -1,6 +1,5 @@
 """Turning a notebook into a job."""
 
-import ast
 import base64
 import builtins
 import json
@@ -10,18 +9,7 @@ from dataclasses import dataclass, replace
 
 from skewgrade.checks.hidden_regions import parse
 from skewgrade.core.code import bound, words, writes
-from skewgrade.core.model import (
-    CellRun,
-    Json,
-    Lab,
-    Limits,
-    Master,
-    MasterCell,
-    Role,
-    Run,
-    Work,
-    WorkCell,
-)
+from skewgrade.core.model import CellRun, Lab, Limits, Master, MasterCell, Role, Run, Work, WorkCell
 from skewgrade.lab.lab_files import is_named
 from skewgrade.sandbox.job import Job, Kind, Outcome, Step
 from skewgrade.sandbox.weka import replay
@@ -53,7 +41,7 @@ class Undoing:
 
 
 @dataclass(frozen=True)
-class Plan:
+class NotebookJob:
     job: Job
     cell_ids: tuple[str, ...]
     """The cell that each step came from."""
@@ -67,7 +55,7 @@ class Plan:
         ]
         return replace(self.job, steps=tuple(steps))
 
-    def undoing(self, how: Mapping[str, Undoing]) -> "Plan":
+    def undoing(self, how: Mapping[str, Undoing]) -> "NotebookJob":
         steps = [
             replace(
                 step,
@@ -90,7 +78,7 @@ class Plan:
         }
 
 
-class Planner:
+class JobMaker:
     """Plans for one master notebook, which it reads once."""
 
     def __init__(self, lab: Lab, master: Master, limits: Limits) -> None:
@@ -115,8 +103,8 @@ class Planner:
         exempt: Mapping[str, list[str]] | None = None,
         *,
         hidden: bool = True,
-    ) -> Plan:
-        """Without `hidden`, the lab's cells run as they were released."""
+    ) -> NotebookJob:
+        """The job for a student's notebook. Without `hidden`, the lab's cells run as released."""
         steps = {
             cell.id: replace(
                 self._step(cell, hidden), exempt=tuple((exempt or {}).get(cell.id, ()))
@@ -138,41 +126,41 @@ class Planner:
         unseen = "\n".join(step.code for step in steps.values() if step.hidden)
         needed = {name: data for name, data in lab.hidden_files.items() if is_named(name, unseen)}
         job = Job(tuple(steps.values()), {**files, **needed}, lab.settings, self._limits)
-        return Plan(replace(job, data_folders=lab.data_folders), tuple(steps))
+        return NotebookJob(replace(job, data_folders=lab.data_folders), tuple(steps))
 
-    def rehearsal(self) -> Plan | None:
+    def rehearsal(self) -> NotebookJob | None:
         """The untouched release without its tests, if its given cells cross-validate."""
         cells = tuple(
-            c for c in untouched(self._master).cells if c.master and c.master.role is not Role.TEST
+            c for c in Work.of(self._master).cells if c.master and c.master.role is not Role.TEST
         )
         if not any(replay.is_worth_rehearsing(c.source) for c in cells if c.cell_type == "code"):
             return None
-        plan = self.student(Work(self._master, cells), self._lab.files)
+        made = self.student(Work(self._master, cells), self._lab.files)
         steps = [
             replace(step, kind=Kind.REHEARSE) if step.protected is None else step
-            for step in plan.job.steps
+            for step in made.job.steps
         ]
-        return replace(plan, job=replace(plan.job, steps=tuple(steps)))
+        return replace(made, job=replace(made.job, steps=tuple(steps)))
 
-    def recording(self, files: Mapping[str, bytes]) -> Plan:
+    def recording(self, files: Mapping[str, bytes]) -> NotebookJob:
         """The solution, with its hidden regions run in full."""
-        plan = self.student(solved(self._master), {**files, **self._lab.hidden_files})
+        made = self.student(Work.of(self._master, solved=True), {**files, **self._lab.hidden_files})
         sources = {cell.id: cell.solution for cell in self._master.cells}
         steps = [
             Step(Kind.RECORD, sources[cell_id])
             if step.probes
             else replace(step, hidden=False, kind=_LEARNING.get(step.kind, step.kind))
-            for cell_id, step in zip(plan.cell_ids, plan.job.steps, strict=True)
+            for cell_id, step in zip(made.cell_ids, made.job.steps, strict=True)
         ]
         # The references may take far longer than any one answer.
         memory = max(self._limits.memory_mb, Limits.memory_mb)
         limits = Limits(cell_seconds=1800, notebook_seconds=3600, memory_mb=memory)
         steps.append(Step(Kind.LIBRARIES, ""))
-        job = replace(plan.job, steps=tuple(steps), limits=limits, seed="references")
-        return Plan(job, (*plan.cell_ids, LIBRARIES))
+        job = replace(made.job, steps=tuple(steps), limits=limits, seed="references")
+        return NotebookJob(job, (*made.cell_ids, LIBRARIES))
 
     def _within_reach(self, mentioned: set[str], names: tuple[str, ...]) -> tuple[str, ...]:
-        """Looking into an object takes time, which is spared where no code could get at it."""
+        """The names that code could get at. Looking into the other objects would waste time."""
         is_open = mentioned & (self._functions | _TO_THE_NAMESPACE)
         return tuple(name for name in names if is_open or name in mentioned)
 
@@ -202,17 +190,7 @@ def beside(works: Sequence[Work], files: Mapping[str, bytes]) -> dict[str, bytes
     scripts = (content for name, content in files.items() if name.endswith(".py"))
     if "ipynb" not in code and not any(b"ipynb" in script for script in scripts):
         return {}
-    return {f"{work.master.name}.ipynb": json.dumps(_notebook(work)).encode() for work in works}
-
-
-def _notebook(work: Work) -> Json:
-    cells: list[Json] = [
-        {"id": cell.id, "cell_type": cell.cell_type, "source": cell.source}
-        | {"metadata": cell.master.metadata if cell.master else {}}
-        | ({"outputs": [], "execution_count": None} if cell.cell_type == "code" else {})
-        for cell in work.cells
-    ]
-    return {"nbformat": 4, "nbformat_minor": 5, "metadata": work.master.metadata, "cells": cells}
+    return {f"{work.master.name}.ipynb": json.dumps(work.as_notebook()).encode() for work in works}
 
 
 def failures(run: Run) -> dict[str, str]:
@@ -226,29 +204,13 @@ def saved(run: Run) -> dict[str, bytes]:
     return {name: base64.b64decode(data) for files in found for name, data in files.items()}
 
 
-def solved(master: Master) -> Work:
-    """The work of a student who wrote the model answers."""
-    return Work(
-        master, tuple(_work(c, c.solution if c.is_students else c.source) for c in master.cells)
-    )
-
-
-def untouched(master: Master) -> Work:
-    return Work(master, tuple(_work(cell, cell.source) for cell in master.cells))
-
-
-def _work(cell: MasterCell, source: str) -> WorkCell:
-    return WorkCell(cell.id, cell.cell_type, source, cell)
-
-
 def _is_skipped(cell: MasterCell) -> bool:
-    """By the instructor's own tag. No tag of a student's reaches this far."""
+    """Whether the instructor tagged a cell not to run. No tag of a student's gets this far."""
     return "skip-execution" in cell.metadata.get("tags", ())
 
 
 def _bound(source: str) -> set[str]:
     try:
-        tree = parse(source)
+        return set(bound(parse(source), nested=True))
     except SyntaxError:  # A lab may show one on purpose.
-        tree = ast.Module([], [])
-    return bound(tree)
+        return set()

@@ -1,33 +1,17 @@
 """From what a notebook's cells did to a mark for each graded cell."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from skewgrade.checks.compare import compare, score
-from skewgrade.core.model import NOT_ASKED, CellRun, Json, Mark, MasterCell, Role, Run, Work
+from skewgrade.core.model import NOT_ASKED, CellRun, Mark, MasterCell, Role, Run, Work
 from skewgrade.grading import hints
+from skewgrade.grading.answer_key import AnswerKey
 from skewgrade.grading.endings import Ending, earned
 
 
-@dataclass(frozen=True)
-class Key:
-    """What one notebook's tests expect, as recorded on the solution. By cell id."""
-
-    expected: Mapping[str, list[Json]]
-    """What each `check` of a test expects."""
-    endings: Mapping[str, Json]
-    """How each plain test ends, as the fields of an `Ending`."""
-    errors: Mapping[str, str]
-    """The cells that fail on the solution itself, and how."""
-    libraries: list[str]
-    exempt: Mapping[str, list[str]] = field(default_factory=dict)
-    """For each plain test, what its guard must let pass."""
-    altered: Mapping[str, list[str]] = field(default_factory=dict)
-    """The lab's objects that each answer changes."""
-
-
-def mark(work: Work, run: Run, shown: Run, key: Key) -> dict[str, Mark]:
-    """By grade id. `run` decides the marks, but only `shown` may be quoted to the student."""
+def mark(work: Work, run: Run, shown: Run, key: AnswerKey) -> dict[str, Mark]:
+    """Each graded cell's mark, by grade id. `run` decides, but only `shown` may be quoted."""
     marks = {}
     for position, cell in enumerate(work.cells):
         master = cell.master
@@ -57,8 +41,8 @@ def lost_tests(work: Work, marks: Mapping[str, Mark]) -> list[MasterCell]:
     return [test for test in tests if marks[str(test.grade_id)].score not in (None, test.points)]
 
 
-def _test(test: MasterCell, run: CellRun | None, key: Key) -> Mark:
-    """Only a recorded pass earns anything: a test that did not send its values back earns 0."""
+def _test(test: MasterCell, run: CellRun | None, key: AnswerKey) -> Mark:
+    """A test's mark. Only a recorded pass earns anything, so one that sent no values earns 0."""
     if run is None or len(run.values) != (len(test.probes) or 1):
         return Mark(0)
     if not test.probes:

@@ -1,86 +1,62 @@
 """Proving a lab on its own solution before any student's mark rests on it."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from skewgrade.checks.compare import confusable
 from skewgrade.core.errors import SkewgradeError
-from skewgrade.core.model import GradedWork, Lab, Master, Role, Work
+from skewgrade.core.model import GradedWork, Lab, Role
 from skewgrade.grading import blame, hints
-from skewgrade.grading.grade_notebook import Examiner
-from skewgrade.grading.jobs import beside, solved, untouched
+from skewgrade.grading.grade_notebook import NotebookGrader
 from skewgrade.grading.marks import lost_tests
 from skewgrade.lab import lab_files, secrets
-from skewgrade.sandbox.pool import Pool
 
 log = logging.getLogger("skewgrade")
 _ENDED_SHORT = ((hints.UNCLEAR,), (hints.PARTLY,))
 _ENDINGS = "The value that a test ends on is its result: to show none, end it with a semicolon."
 
 
-def prove(examiner: Examiner, lab: Lab, pool: Pool, confined: bool) -> None:
+def prove(grader: NotebookGrader) -> None:
     """The solution earns every automatic point, the release hardly any, and no mistake passes."""
+    lab = grader.lab
     with ThreadPoolExecutor() as threads:
-        blank = threads.submit(_graded, examiner, lab, untouched, pool, confined, True)
-        solution, notes = _solution(examiner, lab, pool, confined)
+        blank = threads.submit(grader.grade_own, solved=False)
+        solution = _solution(grader)
         faults = [
-            *_shortfalls(examiner, lab, solution, is_build=True),
-            *_given_away(lab, blank.result()[0]),
-            *_faulty_hints(examiner, lab),
+            *_shortfalls(grader, lab, solution, is_build=True),
+            *_given_away(lab, blank.result()),
+            *_faulty_hints(grader, lab),
         ]
     faults += [
         f"Students would lack {name}." for name in lab.students_files if name in lab.left_out
     ]
     if not faults and not lab.students_files:
-        faults = [f"In the solution: {note}" for note in notes]
+        faults = [f"In the solution: {note}" for each in solution for note in each.notes]
     _refuse(lab, "was not released", faults)
 
 
-def require_fair(examiner: Examiner, lab: Lab, pool: Pool, confined: bool) -> None:
+def require_fair(grader: NotebookGrader) -> None:
     """Refuse a lab whose right answers would lose marks, as when it needs the network."""
-    solution, _ = _solution(examiner, lab, pool, confined)
-    faults = list(_shortfalls(examiner, lab, solution, is_build=False))
-    _refuse(lab, "was not graded, since right answers would lose marks", faults)
+    faults = list(_shortfalls(grader, grader.lab, _solution(grader), is_build=False))
+    _refuse(grader.lab, "was not graded, since right answers would lose marks", faults)
 
 
-def _solution(
-    examiner: Examiner, lab: Lab, pool: Pool, confined: bool
-) -> tuple[list[GradedWork], list[str]]:
+def _solution(grader: NotebookGrader) -> list[GradedWork]:
     """The solution, graded as a student's work. A stored failure is not believed."""
-    for reuse in (True, False):
-        works, notes = _graded(examiner, lab, solved, pool, confined, reuse)
-        if not notes and not any(lost_tests(each.work, each.marks) for each in works):
-            break
-    return works, notes
-
-
-def _graded(
-    examiner: Examiner,
-    lab: Lab,
-    fill: Callable[[Master], Work],
-    pool: Pool,
-    confined: bool,
-    reuse: bool,
-) -> tuple[list[GradedWork], list[str]]:
-    works, found, notes = [fill(master) for master in lab.notebooks], [], []
-    files = {**lab.files, **beside(works, lab.files)}
-    for work in works:
-        graded, _, more = examiner.examine(work, files, pool.run, confined, reuse)
-        files = {**files, **graded.saved}
-        found.append(graded)
-        notes += more
-    return found, notes
+    works = grader.grade_own(solved=True)
+    is_flawed = any(each.notes or lost_tests(each.work, each.marks) for each in works)
+    return grader.grade_own(solved=True, reuse=False) if is_flawed else works
 
 
 def _shortfalls(
-    examiner: Examiner, lab: Lab, solution: list[GradedWork], is_build: bool
+    grader: NotebookGrader, lab: Lab, solution: list[GradedWork], is_build: bool
 ) -> Iterator[str]:
     for graded in solution:
         master = graded.work.master
         if is_build or lost_tests(graded.work, graded.marks):
             yield from lab_files.withheld(lab, graded.errors.values())
-        key = examiner.keys[master.name]
+        key = grader.keys[master.name]
         for test in lost_tests(graded.work, graded.marks):
             mark = graded.marks[str(test.grade_id)]
             cause = blame.cause(master, test, graded.errors, key.errors)
@@ -104,14 +80,14 @@ def _shortfalls(
 
 
 def _given_away(lab: Lab, blank: list[GradedWork]) -> Iterator[str]:
-    """A plain test that the release passes may only check the set-up. Not so if all of them do."""
+    """The tests that a blank notebook passes. A plain one may, as a check of the set-up."""
     marks = [
         (cell, graded.marks[str(cell.grade_id)].score or 0)
         for graded in blank
         for cell in graded.work.master.cells
         if cell.role is Role.TEST
     ]
-    has_answers = any(c.role is Role.ANSWER for master in lab.notebooks for c in master.cells)
+    has_answers = bool(lab.having(Role.ANSWER))
     is_all = has_answers and all(score == test.points for test, score in marks)
     for test, score in marks:
         said = f"The untouched release earns {score:g} in '{test.grade_id}'."
@@ -121,9 +97,9 @@ def _given_away(lab: Lab, blank: list[GradedWork]) -> Iterator[str]:
             log.warning("%s", said)
 
 
-def _faulty_hints(examiner: Examiner, lab: Lab) -> Iterator[str]:
-    for master, test in ((each, cell) for each in lab.notebooks for cell in each.cells):
-        for expectation in examiner.keys[master.name].expected.get(test.id, ()):
+def _faulty_hints(grader: NotebookGrader, lab: Lab) -> Iterator[str]:
+    for (notebook, _), test in lab.having(Role.TEST).items():
+        for expectation in grader.keys[notebook].expected.get(test.id, ()):
             for hint in confusable(expectation):
                 fault = f"this mistake cannot be told from the right answer: {hint}"
                 yield f"In '{test.grade_id}', {fault}"

@@ -8,7 +8,7 @@ from skewgrade.core.model import Lab, Settings, Work
 from skewgrade.intake.releases import Release
 
 _MOST_FOLDS = 100
-"""A student can forge a notebook's settings, and must not stall the class by it."""
+"""The most folds that a notebook may claim: a forged number must not stall the class."""
 
 
 def of(work: Work, lab: Lab, known: list[Release]) -> tuple[Settings, str]:

@@ -1,19 +1,20 @@
-"""Second readings of a notebook that lost marks, for when its answers may be right after all.
+"""Running a notebook that lost marks again, in case its answers are right after all.
 
 A test keeps the better of its marks, unless a part of its own answer had to be undone. Then, and
-where the first reading may well be what the student meant, a person is asked to look.
+where the first run may well be what the student meant, a person is asked to look.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from skewgrade.core import code
 from skewgrade.core.code import words
-from skewgrade.core.model import CellRun, Role, Run, Status, Work, WorkCell
-from skewgrade.grading.hints import exercise
+from skewgrade.core.model import CellRun, Mark, MasterCell, Role, Run, Status, Work, WorkCell
+from skewgrade.grading.answer_key import AnswerKey
 from skewgrade.grading.jobs import Undoing
-from skewgrade.grading.marks import Key
-from skewgrade.lab.exercises import asked_for
+from skewgrade.grading.marks import lost_tests
+from skewgrade.lab.exercises import asked_for, students_code
 
 
 @dataclass(frozen=True)
@@ -22,48 +23,97 @@ class Cause:
     """How the test was marked, in words that follow its name."""
     status: Status = Status.REVIEW
     counts: bool = True
-    """False if the answer itself made the change, which its test may be there to catch."""
+    """Whether a better mark counts. Not if the answer made the change, as a test may forbid."""
     is_seen: bool = False
     """Whether one of the lab's names or objects was seen to change."""
 
 
 @dataclass(frozen=True)
-class Reading:
+class Retry:
     work: Work
     causes: Mapping[str, Cause]
-    """For each lost test that it could mend, by cell id."""
+    """How each lost test that it could mend would then be marked, by cell id."""
     undoing: Mapping[str, Undoing] = field(default_factory=dict)
-    """By cell id, how what each of the student's cells does to the lab's objects is undone."""
-    otherwise: "Reading | None" = None
+    """How to undo what each of the student's cells does to the lab's objects, by cell id."""
+    otherwise: "Retry | None" = None
     """The one to take if this one makes a cell fail that did not."""
 
 
-def second_readings(work: Work, run: Run, key: Key, lost: Sequence[str]) -> Iterator[Reading]:
+class Retried:
+    """One notebook's `marks`, which retries improve in place, and what there is to say of that."""
+
+    def __init__(self, work: Work, run: Run, marks: dict[str, Mark]) -> None:
+        self._work, self._run, self._marks = work, run, marks
+        self.status = Status.GRADED
+        self.notes: list[str] = []
+        self.doubts: list[str] = []
+
+    def try_all(
+        self, key: AnswerKey, rerun: Callable[[Retry], Run], mark: Callable[[Run], dict[str, Mark]]
+    ) -> None:
+        lost = [test.id for test in lost_tests(self._work, self._marks)]
+        for retry in _to_try(self._work, self._run, key, lost) if lost else ():
+            if hoped := [t for t in lost_tests(self._work, self._marks) if t.id in retry.causes]:
+                again = rerun(retry)
+                if retry.otherwise and self._broken(again):
+                    again = rerun(retry.otherwise)
+                self._keep_better(hoped, retry.causes, mark(again), self._broken(again))
+
+    def _keep_better(
+        self,
+        tests: list[MasterCell],
+        causes: Mapping[str, Cause],
+        better: Mapping[str, Mark],
+        broken: set[str],
+    ) -> None:
+        mended = defaultdict(list)
+        for test in tests:
+            name, cause = str(test.grade_id), causes[test.id]
+            is_better = (better[name].score or 0) > (self._marks[name].score or 0)
+            own = students_code(self._work, next(c for c in self._work.cells if c.id == test.id))
+            if is_better and cause.counts:
+                self._marks[name], self.status = better[name], self.status.or_worse(cause.status)
+                mended[cause.how].append(name)
+            elif is_better:
+                self.doubts.append(
+                    f"'{name}' passes only if what its own answer did to the lab's objects "
+                    "is undone. Was the answer allowed to do that?"
+                )
+            elif cause.is_seen and any(cell.id in broken for cell in own):
+                self.doubts.append(f"'{name}' did not pass, and cannot be marked {cause.how}.")
+        self.notes += [f"Marked {', '.join(names)} {how}." for how, names in mended.items()]
+
+    def _broken(self, again: Run) -> set[str]:
+        """The ids of the cells that fail in a retry, and did not at first."""
+        return {i for i, cell in again.items() if cell.error and not self._run.get(i, cell).error}
+
+
+def _to_try(work: Work, run: Run, key: AnswerKey, lost: Sequence[str]) -> Iterator[Retry]:
     if any(cell.edited for cell in work.cells):
         cause = Cause("with the student's edits to cells that are given but not locked")
         cells = (replace(c, source=c.edited, master=None) if c.edited else c for c in work.cells)
-        yield Reading(replace(work, cells=tuple(cells)), dict.fromkeys(lost, cause))
-    yield from _Undisturbed(work, run, key, lost).readings()
+        yield Retry(replace(work, cells=tuple(cells)), dict.fromkeys(lost, cause))
+    yield from _Undisturbed(work, run, key, lost).retries()
     yield _tested_later(work, lost)
 
 
 class _Undisturbed:
     """The answers without the own cells that they do not need, on the lab's objects as given."""
 
-    def __init__(self, work: Work, run: Run, key: Key, lost: Sequence[str]) -> None:
+    def __init__(self, work: Work, run: Run, key: AnswerKey, lost: Sequence[str]) -> None:
         self._work, self._run = work, run
         self._cells = [cell for cell in work.cells if cell.cell_type == "code"]
         tests = [cell for cell in self._cells if cell.master and cell.master.role is Role.TEST]
-        self._exercises = {test.id: exercise(work, test) for test in tests}
+        self._exercises = {test.id: students_code(work, test) for test in tests}
         self._lost = [test for test in tests if test.id in lost and self._has_hope(test)]
         # An exercise may well ask to change an object. The solution's run shows which.
-        self._asked = {
+        self._asked = {cell_id: set(names) for cell_id, names in key.altered.items()} | {
             cell.id: {name for each in cells for name in key.altered.get(each.id, ())}
             for cells in self._exercises.values()
             for cell in cells
         }
 
-    def readings(self) -> Iterator[Reading]:
+    def retries(self) -> Iterator[Retry]:
         spare = self._spare([cell for test in self._lost for cell in self._exercises[test.id]])
         causes = {t.id: cause for t in self._lost if (cause := self._cause(t, spare))}
         strict = self._of(spare, causes, own_cells_answer=False)
@@ -78,7 +128,7 @@ class _Undisturbed:
         }
         yield self._of(spare, causes, own_cells_answer=False)
 
-    def _of(self, spare: set[str], causes: Mapping[str, Cause], own_cells_answer: bool) -> Reading:
+    def _of(self, spare: set[str], causes: Mapping[str, Cause], own_cells_answer: bool) -> Retry:
         end = max((self._cells.index(t) for t in self._lost if t.id in causes), default=-1)
         cells = [cell for cell in self._cells[: end + 1] if cell.id not in spare]
         undoing, lent = {}, set[str]()
@@ -92,7 +142,7 @@ class _Undisturbed:
                 at_once=frozenset(name for test in tests for name in _asks(test)),
                 lent=frozenset(lent - free),
             )
-        return Reading(replace(self._work, cells=tuple(cells)), causes, undoing)
+        return Retry(replace(self._work, cells=tuple(cells)), causes, undoing)
 
     def _cause(self, test: WorkCell, spare: set[str]) -> Cause | None:
         above, own = self._cells[: self._cells.index(test)], self._exercises[test.id]
@@ -148,11 +198,11 @@ class _Undisturbed:
         return self._run.get(cell.id, CellRun())
 
 
-def _tested_later(work: Work, lost: Sequence[str]) -> Reading:
+def _tested_later(work: Work, lost: Sequence[str]) -> Retry:
     """Each lost test, moved below the last own cell that sets what its exercise asks for."""
     cells, causes = list(work.cells), {}
     for test in (cell for cell in work.cells if cell.id in lost):
-        answers = (cell.master for cell in exercise(work, test) if cell.master)
+        answers = (cell.master for cell in students_code(work, test) if cell.master)
         asked = [asked_for(work.master, work.master.cells.index(each)) for each in answers]
         below = (
             c for c in cells[cells.index(test) :] if c.master is None and c.cell_type == "code"
@@ -161,7 +211,7 @@ def _tested_later(work: Work, lost: Sequence[str]) -> Reading:
             cells.remove(test)
             cells.insert(cells.index(setting[-1]) + 1, test)
             causes[test.id] = Cause("on an answer that is set in a cell below its test")
-    return Reading(replace(work, cells=tuple(cells)), causes)
+    return Retry(replace(work, cells=tuple(cells)), causes)
 
 
 def _asks(cell: WorkCell) -> set[str]:

@@ -19,7 +19,7 @@ from skewgrade.hub.system import give, make_folder, run
 
 LONGEST_NAME = 32
 LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
-"""None that is easily taken for another."""
+"""The letters of a password, of which none is easily taken for another."""
 
 
 def logins(ids: Iterable[str]) -> dict[str, str]:
@@ -96,7 +96,7 @@ def set_active(hub: Hub, person: Person) -> None:
 
 
 def delete(hub: Hub, name: str) -> None:
-    """Its home goes to root, or the next account with the same number would inherit it."""
+    """Delete an account. Its home goes to root, lest the next with that number inherit it."""
     if is_ours(hub.folder, name):
         run("userdel", name)
     if hub.home(name).exists():
@@ -104,7 +104,7 @@ def delete(hub: Hub, name: str) -> None:
 
 
 def new_passwords(hub: Hub, people: list[Person]) -> None:
-    """Written down before they are set, so that none is set and lost."""
+    """Give new passwords. They are written down first, so that none is set and lost."""
     chosen = {person: _password() for person in people}
     renewed = {person.id.lower() for person in people}
     lines = hub.passwords.read_text().splitlines()[1:] if hub.passwords.exists() else []

@@ -39,7 +39,7 @@ WantedBy=multi-user.target
 
 
 def files(hub: Hub) -> dict[Path, bytes]:
-    """Those that are setup's to keep up to date."""
+    """The content of each file that setup keeps up to date, by path."""
     shared = {
         "Exchange.root": str(hub.exchange),
         "CourseDirectory.course_id": hub.course_id,

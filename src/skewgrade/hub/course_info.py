@@ -12,59 +12,50 @@ from pathlib import Path
 
 from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
-from skewgrade.gradebook import open_book
+from skewgrade.gradebook import read_book
 from skewgrade.hub import accounts
 from skewgrade.hub.layout import Hub
 from skewgrade.hub.system import run
 
-STEPS = ("source", "submitted", "autograded", "feedback")
-
 
 @dataclass(frozen=True)
-class Facts:
+class CourseInfo:
     root: str
     course_id: str
     students: list[str]
     private: list[str]
-    """What no student may read. Settings and links can put any of it outside the course."""
     exchange: str
 
 
-def of_course(course: Course) -> Facts:
-    url = str(course.directory.db_url)
-    gradebook = [Path(url.removeprefix("sqlite:///"))] if url.startswith("sqlite:///") else []
-    students = []
-    # Opening a gradebook makes one, which a dry run must not.
-    if all(path.exists() for path in gradebook):
-        with open_book(course) as book:
-            students = [student.id for student in book.students()]
-    folders = [course.root / getattr(course.directory, f"{step}_directory") for step in STEPS]
-    labs = [course.folder("source", lab) for lab in course.labs()]
-    return Facts(
+def of_course(course: Course) -> CourseInfo:
+    with read_book(course) as book:
+        students = [student.id for student in book.students()]
+    return CourseInfo(
         root=str(course.root.resolve()),
         course_id=course.directory.course_id,
         students=students,
-        private=[str(path.resolve()) for path in (course.root, *folders, *labs, *gradebook)],
+        private=list(map(str, course.private_paths())),
         exchange=str(course.config.Exchange.get("root", "")),
     )
 
 
-def read(root: Path, hub: Hub | None) -> Facts:
+def read(root: Path, hub: Hub | None) -> CourseInfo:
     account = accounts.find(hub.grader) if hub else None
-    if hub is None or account is None or root.stat().st_uid != account.pw_uid:
+    python = hub.staff_environment / "bin" / "python" if hub else Path()
+    # Without its Python, setup is about to build the hub's environment again.
+    if not (hub and account and root.stat().st_uid == account.pw_uid and python.exists()):
         return of_course(Course.open(root))
-    python = hub.staff_environment / "bin" / "python"
-    if not python.exists():  # Setup is about to build it again.
-        return of_course(Course.open(root))
+    # The hub's own copy answers, and until setup has replaced it that may be 0.1.0.
+    is_first = any(hub.staff_environment.glob("lib/*/site-packages/skewgrade/hub/facts.py"))
     printed = run(
-        *(python, "-I", "-m", __spec__.name),
+        *(python, "-I", "-m", "skewgrade.hub.facts" if is_first else __spec__.name),
         cwd=root,
         env=hub.grader_variables(),
         user=account.pw_uid,
         group=account.pw_gid,
         extra_groups=[],
     )
-    return Facts(**json.loads(printed.splitlines()[-1]))
+    return CourseInfo(**json.loads(printed.splitlines()[-1]))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from pathlib import Path
 from skewgrade.core import privacy
 from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.text import some
 from skewgrade.hub import accounts, course_info, preconditions
 from skewgrade.hub.configs import exchange_folders
 from skewgrade.hub.layout import Hub
@@ -19,13 +20,8 @@ PROTECT = "As root, run `skewgrade hub setup --protect` in the course folder."
 def examine(course: Course) -> Iterator[tuple[str, str, str]]:
     """Each check's name, its fault (empty when all is well) and the remedy. None without a hub."""
     try:
-        hub = Hub.of(course.root)
-    except SkewgradeError as error:
-        yield "Hub", str(error), "Run `skewgrade doctor` as root."
-        return
-    if hub is None:
-        return
-    try:
+        if (hub := Hub.of(course.root)) is None:
+            return
         found = course_info.of_course(course)
     except SkewgradeError as error:
         yield "Hub", str(error), ""
@@ -35,27 +31,27 @@ def examine(course: Course) -> Iterator[tuple[str, str, str]]:
     wanted = {name.lower() for name in hub.options.admitted(found.students)}
     faults = [f"{login} has no account" for login in sorted(wanted - ready)]
     faults += [f"{login} has left but can log in" for login in sorted(ready - wanted)]
-    yield "Hub accounts", _few(faults), SETUP
+    yield "Hub accounts", some(faults), SETUP
 
     homes = [person.account for login, person in active.items() if login in ready]
     homes = [name for name in [hub.grader, *homes] if not has_private_home(hub, name)]
-    yield "Hub homes", _few([f"{hub.home(name)} is not private" for name in homes]), SETUP
+    yield "Hub homes", some([f"{hub.home(name)} is not private" for name in homes]), SETUP
 
     secrets = [*map(Path, found.private + hub.copies), hub.staff_environment, hub.private]
     secrets += hub.student_environment.glob("lib/python3*/site-packages/skewgrade")
     faults = [f"students can read {path}" for path in privacy.exposed(secrets)]
-    yield "Hub privacy", _few(faults), PROTECT
+    yield "Hub privacy", some(faults), PROTECT
 
     foreign = foreign_file(hub)
     yield "Hub course", f"{hub.grader} does not own {foreign}" if foreign else "", PROTECT
-    yield "Hub exchange", _few(exchange_faults(hub)), SETUP
+    yield "Hub exchange", some(exchange_faults(hub)), SETUP
 
     python = hub.student_environment / "bin" / "python"
     yield "Hub Python", "" if privacy.is_open(python) else f"students cannot run {python}", SETUP
     # Only root runs the proxy, and it may be where the grader cannot look.
     lost = [path for path in map(Path, (hub.proxy, hub.node)) if not privacy.barrier(path)]
     faults = [f"{path} is gone" for path in lost if not path.exists()]
-    yield "Hub proxy", _few(faults), f"Run `{preconditions.INSTALL_PROXY}`. {SETUP}"
+    yield "Hub proxy", some(faults), f"Run `{preconditions.INSTALL_PROXY}`. {SETUP}"
 
 
 def has_private_home(hub: Hub, account: str) -> bool:
@@ -95,8 +91,3 @@ def foreign_file(hub: Hub) -> Path | None:
             if grader is None or (status.st_uid != grader.pw_uid and not is_shared):
                 return path
     return None
-
-
-def _few(faults: list[str]) -> str:
-    more = [f"and {len(faults) - 3} more"] if len(faults) > 3 else []
-    return "; ".join(faults[:3] + more)

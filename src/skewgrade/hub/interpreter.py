@@ -10,8 +10,8 @@ from pathlib import Path
 
 from skewgrade.core import privacy
 from skewgrade.core.errors import SkewgradeError
-from skewgrade.hub.packages import copy_file
-from skewgrade.hub.system import run
+from skewgrade.core.files import write_atomically
+from skewgrade.hub.system import run, tool
 
 NAME = f"python3.{sys.version_info.minor}"
 NOBODY = 65534
@@ -71,21 +71,16 @@ def copy(python: Python) -> None:
         base / sys.platlibdir / NAME,
         folder / sys.platlibdir / NAME,
         ignore=shutil.ignore_patterns("site-packages", "test", "config-*"),
-        copy_function=lambda source, target: copy_file(Path(source), Path(target)),
+        copy_function=shutil.copyfile,
     )
     for inner, _, _ in os.walk(folder):
         Path(inner).chmod(0o755)
     for library in filter(Path.is_file, base.glob("lib/*.so*")):
-        copy_file(library, folder / "lib" / library.name)
+        shutil.copyfile(library, folder / "lib" / library.name)
+    write_atomically(python.path, own().path.read_bytes(), 0o755)
     # pyenv's builds look for libpython in the folder that they were built for.
-    built_for = os.fsencode(base / "lib") + b"\0"
-    nearby = b"$ORIGIN/../lib\0".ljust(len(built_for), b"\0")
-    program = own().path.read_bytes()
-    if len(nearby) == len(built_for):
-        program = program.replace(built_for, nearby)
-    python.path.parent.mkdir()
-    python.path.write_bytes(program)
-    python.path.chmod(0o755)
+    if str(base) in run(tool("patchelf"), "--print-rpath", python.path):
+        run(tool("patchelf"), "--set-rpath", "$ORIGIN/../lib", python.path)
     if describe(python.path) != python:
         raise SkewgradeError(
             f"Students cannot run the Python in {base}, and a copy of it does not work. Install "

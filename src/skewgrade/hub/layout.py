@@ -18,7 +18,7 @@ POINTER = Path(".skewgrade", "hub")
 
 
 @dataclass(frozen=True)
-class Options:
+class HubOptions:
     """What the instructor chose. Setup keeps each until it is given again."""
 
     instructors: list[str] = field(default_factory=list)
@@ -63,11 +63,11 @@ class Options:
 @dataclass(frozen=True)
 class Person:
     id: str
-    """As the roster spells it."""
+    """The person's id, as the roster spells it."""
     account: str
     is_staff: bool = False
     active: bool = True
-    """False once they have left. Their account is then locked, and their files are kept."""
+    """Whether they may log in. Once they have left, their account is locked but kept."""
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,9 @@ class Hub:
     """The account that owns the course. Formgrader and every grading command run as it."""
     former_owner: list[int]
     """The course folder's user and group before setup."""
-    options: Options = field(default_factory=Options)
+    options: HubOptions = field(default_factory=HubOptions)
     people: dict[str, Person] = field(default_factory=dict)
-    """By login name, which is the id in lower case."""
+    """Everyone who has an account, by login name, which is the id in lower case."""
     copies: list[str] = field(default_factory=list)
     """Where the solutions are, outside the course and the hub."""
     proxy: str = ""
@@ -128,7 +128,7 @@ class Hub:
         return self.folder / "home" / account
 
     def runtime(self, uid: int) -> Path:
-        """For kernels' sockets. A home is too deep: a socket's path has at most 107 bytes."""
+        """An account's folder for kernels' sockets. A home is too deep for a socket's path."""
         return self.folder / "run" / str(uid)
 
     def grader_variables(self) -> dict[str, str]:
@@ -157,7 +157,7 @@ class Hub:
                 raise ValueError("root does not own it")
             fields = json.loads(path.read_bytes())
             fields["course"] = Path(fields["course"])
-            fields["options"] = Options(**fields["options"])
+            fields["options"] = HubOptions(**fields["options"])
             fields["people"] = {name: Person(**each) for name, each in fields["people"].items()}
             return cls(folder, **fields)
         except (OSError, ValueError, TypeError, KeyError) as error:

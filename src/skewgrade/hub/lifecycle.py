@@ -7,6 +7,9 @@ import socket
 from pathlib import Path
 from typing import NoReturn
 
+import psutil
+from traitlets.config.loader import PyFileConfigLoader
+
 from skewgrade.core import privacy
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.hub import accounts
@@ -90,8 +93,6 @@ def remove(hub: Hub) -> None:
 
 
 def _require_idle(hub: Hub, names: list[str]) -> None:
-    import psutil
-
     running = {process.info["username"] for process in psutil.process_iter(["username"])}
     if busy := sorted(name for name in running & {*names} if accounts.is_ours(hub.folder, name)):
         raise SkewgradeError(
@@ -100,8 +101,6 @@ def _require_idle(hub: Hub, names: list[str]) -> None:
 
 
 def _check_config(hub: Hub) -> None:
-    from traitlets.config.loader import PyFileConfigLoader
-
     try:
         config = PyFileConfigLoader(str(hub.config)).load_config()
     except Exception as error:

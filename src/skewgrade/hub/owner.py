@@ -1,6 +1,7 @@
 """One account owns a hub's course, so that commands and buttons can write each other's files."""
 
 import os
+import pwd
 import sys
 from pathlib import Path
 
@@ -14,8 +15,6 @@ def switch(program: str) -> None:
     hub = Hub.of(Path.cwd())
     if hub is None:
         return
-    import pwd
-
     account = pwd.getpwnam(hub.grader)
     print(f"Running as {hub.grader}, who owns this course.", file=sys.stderr, flush=True)
     shown = {name: os.environ[name] for name in ("TERM", "COLUMNS", "TZ") if name in os.environ}

@@ -1,17 +1,16 @@
-"""Which of the packages installed beside skewgrade an environment needs, and their files."""
+"""Which of the packages installed beside skewgrade an environment needs."""
 
 import json
-import os
-import shutil
-import stat
+import re
 from collections.abc import Iterable
 from importlib import metadata
-from importlib.util import cache_from_source
 from pathlib import Path
+from zipfile import ZIP_STORED
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
+from wheel.wheelfile import WheelFile
 
 from skewgrade.core.errors import SkewgradeError
 
@@ -62,7 +61,7 @@ def pins(packages: Packages) -> list[str]:
 
 
 def require_python(packages: Packages, version: str) -> None:
-    """Copying must refuse what pip would."""
+    """Refuse a Python that is too old for one of them."""
     for name, package in packages.items():
         wanted = package.metadata.get_all("Requires-Python", [""])[0]
         if not SpecifierSet(wanted).contains(version, prereleases=True):
@@ -72,8 +71,8 @@ def require_python(packages: Packages, version: str) -> None:
             )
 
 
-def can_copy(package: metadata.Distribution) -> bool:
-    """A wheel holds all that it needs. conda's and the system's packages lean on their own lib/."""
+def is_from_a_wheel(package: metadata.Distribution) -> bool:
+    """Whether it holds all that it needs. conda's and the system's lean on their own lib/."""
     origin = json.loads(package.read_text("direct_url.json") or "{}")
     return (
         (package.read_text("INSTALLER") or "").strip() in ("pip", "uv")
@@ -82,29 +81,16 @@ def can_copy(package: metadata.Distribution) -> bool:
     )
 
 
-def copy(package: metadata.Distribution, site_packages: Path, environment: Path) -> None:
-    """Put an installed package into another environment, with its bytecode but not its scripts."""
-    names = [str(file) for file in package.files or ()]
-    names += [cache_from_source(name) for name in names if name.endswith(".py")]
-    for name in dict.fromkeys(names):
-        source = Path(str(package.locate_file(name)))
-        target = Path(os.path.normpath(site_packages / name))
-        inside = str(target).startswith(f"{environment}/")
-        if inside and target.parent != environment / "bin" and source.is_file():
-            copy_file(source, target)
-
-
-def copy_file(source: Path, target: Path) -> None:
-    if target.exists():
-        return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    source = source.resolve()
-    status = source.stat()
-    # A hard link is quick and takes no space, but shares its owner and mode with the original.
-    if status.st_uid == 0 and stat.S_IMODE(status.st_mode) in (0o644, 0o755):
-        try:
-            return target.hardlink_to(source)
-        except OSError:
-            pass
-    shutil.copy2(source, target)
-    target.chmod(0o755 if status.st_mode & stat.S_IXUSR else 0o644)
+def repack(package: metadata.Distribution, folder: Path) -> Path:
+    """Make an installed package a wheel again, so that it can be installed with no network."""
+    files = [file for file in package.files or () if file.suffix != ".pyc"]
+    (stem,) = {file.parent.stem for file in files if file.parts[1:] == ("METADATA",)}
+    made = {"RECORD", "INSTALLER", "direct_url.json", *package.entry_points.names}
+    path = folder / f"{stem}-py3-none-any.whl"
+    with WheelFile(path, "w", ZIP_STORED) as wheel:
+        for file in files:
+            name = re.sub(r"^(\.\./)+", f"{stem}.data/data/", str(file))
+            is_made = file.name in made and file.parent.name.endswith((".dist-info", "bin"))
+            if not is_made and Path(file.locate()).is_file():
+                wheel.write(file.locate(), name)
+    return path

@@ -8,7 +8,7 @@ from typing import Any
 from skewgrade.core import privacy
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.hub import accounts, course_info, interpreter, preconditions
-from skewgrade.hub.layout import RECORD, Hub, Options, Person
+from skewgrade.hub.layout import RECORD, Hub, HubOptions, Person
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Plan:
 
     @property
     def needs_restart(self) -> bool:
-        """A running hub follows the roster, but reads the other options only as it starts."""
+        """Whether any option has changed. A running hub follows only the roster."""
         if self.before is None:
             return False
         roster_aside = dataclasses.replace(self.hub.options, shut_out=self.before.options.shut_out)
@@ -57,7 +57,7 @@ def make(root: Path, folder: Path | None, given: Mapping[str, Any], leaving: lis
             "exchange of its own. Collect what is in the old one, then remove that line."
         )
 
-    options = choose(before.options if before else Options(), given, leaving, course.students)
+    options = choose(before.options if before else HubOptions(), given, leaving, course.students)
     preconditions.options(options)
     proxy, node = preconditions.find_proxy((before.proxy, before.node) if before else ("", ""))
     if both := {name.lower() for name in options.staff} & set(map(str.lower, course.students)):
@@ -90,9 +90,9 @@ def make(root: Path, folder: Path | None, given: Mapping[str, Any], leaving: lis
 
 
 def choose(
-    kept: Options, given: Mapping[str, Any], leaving: list[str], roster: list[str]
-) -> Options:
-    """Lists grow, so that naming one more assistant never drops the others."""
+    kept: HubOptions, given: Mapping[str, Any], leaving: list[str], roster: list[str]
+) -> HubOptions:
+    """The kept options with the given ones. Lists grow: a new assistant drops no other."""
     changes = {name: value for name, value in given.items() if value is not None}
     gone = {name.lower() for name in leaving}
     back = {name.lower() for name in changes.pop("returning", ())}
@@ -107,7 +107,7 @@ def choose(
     return dataclasses.replace(kept, **changes)
 
 
-def people(hub: Hub, options: Options, roster: list[str]) -> dict[str, Person]:
+def people(hub: Hub, options: HubOptions, roster: list[str]) -> dict[str, Person]:
     """Everybody who has or needs an account. Nobody's account ever passes to another."""
     found = {login: dataclasses.replace(one, active=False) for login, one in hub.people.items()}
     taken = {hub.grader, *(person.account for person in found.values())}

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from skewgrade.core import privacy
 from skewgrade.core.errors import SkewgradeError
-from skewgrade.hub.course_info import Facts
-from skewgrade.hub.layout import RECORD, Options
+from skewgrade.hub.course_info import CourseInfo
+from skewgrade.hub.layout import RECORD, HubOptions
 
 LONGEST_FOLDER = 40
 """Kernels' sockets are in it, and a socket's path has at most 107 bytes."""
@@ -20,7 +20,7 @@ PROXY = "configurable-http-proxy"
 INSTALL_PROXY = f"npm install -g {PROXY}"
 
 
-def options(chosen: Options) -> None:
+def options(chosen: HubOptions) -> None:
     try:
         is_loopback = chosen.is_loopback
     except ValueError:
@@ -55,15 +55,15 @@ def options(chosen: Options) -> None:
         raise SkewgradeError(f"--ai-key-file {chosen.ai_key_file} is no file. Put the key in one.")
 
 
-def course(root: Path, facts: Facts) -> None:
-    if Path(facts.root) != root:
+def course(root: Path, info: CourseInfo) -> None:
+    if Path(info.root) != root:
         raise SkewgradeError(
-            f"c.CourseDirectory.root points to {facts.root}. Move nbgrader_config.py there "
+            f"c.CourseDirectory.root points to {info.root}. Move nbgrader_config.py there "
             "without that line, and run setup in that folder."
         )
-    if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", facts.course_id, re.ASCII):
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]*", info.course_id, re.ASCII):
         raise SkewgradeError(
-            f"c.CourseDirectory.course_id in {root}/nbgrader_config.py is {facts.course_id!r}. "
+            f"c.CourseDirectory.course_id in {root}/nbgrader_config.py is {info.course_id!r}. "
             "The hub names accounts after it, so give it letters, digits and . _ - only."
         )
     if any(path.is_relative_to(root) for path in (privacy.PACKAGE, Path(sys.prefix).resolve())):

@@ -1,4 +1,4 @@
-"""The steps from a server as it is to the hub that was planned. Each can be run again."""
+"""The actions from a server as it is to the hub that was planned. Each can be run again."""
 
 import dataclasses
 import os
@@ -6,7 +6,6 @@ import pwd
 import stat
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 
 from skewgrade.core import privacy
 from skewgrade.core.errors import SkewgradeError
@@ -20,7 +19,7 @@ FOLDERS = {".": 0o755, "home": 0o711, "run": 0o711, "private": 0o700, "private/l
 
 
 @dataclasses.dataclass(frozen=True)
-class Step:
+class Action:
     description: str
     do: Callable[[], object]
     needs_consent: bool = False
@@ -28,52 +27,47 @@ class Step:
     needs_restart: bool = False
 
 
-def steps(plan: Plan, renew: list[str]) -> Iterator[Step]:
+def actions(plan: Plan, renew: list[str]) -> Iterator[Action]:
     hub = plan.hub
     if health.wrong_modes(hub.folder, FOLDERS) or not accounts.is_ours(hub.folder, hub.grader):
         description = f"Make {hub.folder} and the account {hub.grader}"
-        yield Step(description, partial(_make_folders, plan))
+        yield Action(description, partial(_make_folders, plan))
     yield from _environments(hub, plan.python)
     if health.exchange_faults(hub):
-        yield Step(f"Make the exchange {hub.exchange}", partial(configs.make_exchange, hub))
+        yield Action(f"Make the exchange {hub.exchange}", partial(configs.make_exchange, hub))
     # Before any student has a password.
     for path in plan.exposed:
-        yield Step(f"Close {path} to other users", partial(privacy.close, path), True)
+        yield Action(f"Close {path} to other users", partial(privacy.close, path), True)
     if health.foreign_file(hub) or Hub.of(hub.course) is None:
-        yield Step(f"Give {hub.course} to {hub.grader}", partial(_give_course, hub), True)
+        yield Action(f"Give {hub.course} to {hub.grader}", partial(_give_course, hub), True)
     yield from _accounts(plan, renew)
     if hub != plan.before:
-        yield Step("Record the settings and who has which account", hub.save)
+        yield Action("Record the settings and who has which account", hub.save)
 
 
-def _environments(hub: Hub, python: interpreter.Python) -> Iterator[Step]:
+def _environments(hub: Hub, python: interpreter.Python) -> Iterator[Action]:
     if python.path.is_relative_to(hub.python_copy) and interpreter.describe(python.path) != python:
         description = f"Copy Python {python.version} to {hub.python_copy}, for students to run"
-        yield Step(description, partial(interpreter.copy, python), needs_restart=True)
+        yield Action(description, partial(interpreter.copy, python), needs_restart=True)
     prompts = ["jupyter-ai-magic-commands"] if hub.options.ai_model else []
     students, staff = environment.recipes(python, [*hub.options.packages, *prompts])
-    stale = not hub.config.exists()
-    for whose, recipe, folder, mode in (
-        ("students'", students, hub.student_environment, 0o755),
-        ("staff's", staff, hub.staff_environment, 0o750),
-    ):
-        if not recipe.is_built(folder):
-            stale = True
-            how = "copying" if recipe.is_offline else "downloading"
-            yield Step(
-                f"Build the {whose} environment, {how} {len(recipe.packages)} packages",
-                partial(_build, hub, recipe, folder, mode),
-                needs_restart=True,
-            )
-        elif stat.S_IMODE(folder.stat().st_mode) != mode:
-            yield Step(f"Restore the mode of {folder}", partial(folder.chmod, mode))
+    both = (students, hub.student_environment, 0o755), (staff, hub.staff_environment, 0o750)
+    if stale := [(recipe, path, mode) for recipe, path, mode in both if not recipe.is_built(path)]:
+        how = "copying" if staff.is_offline else "downloading"
+        folders = " and ".join(str(path) for _, path, _ in stale)
+        description = f"Build {folders}, {how} {len(stale[-1][0].packages)} packages"
+        yield Action(description, partial(environment.build, stale, hub.grader), needs_restart=True)
+    for recipe, path, mode in both:
+        if recipe.is_built(path) and stat.S_IMODE(path.stat().st_mode) != mode:
+            yield Action(f"Restore the mode of {path}", partial(path.chmod, mode))
     wanted = configs.files(hub).items()
-    if stale or any(not path.exists() or path.read_bytes() != text for path, text in wanted):
+    is_changed = any(not path.exists() or path.read_bytes() != text for path, text in wanted)
+    if stale or is_changed or not hub.config.exists():
         description = "Write the settings of JupyterHub, JupyterLab, nbgrader and systemd"
-        yield Step(description, partial(_write_settings, hub))
+        yield Action(description, partial(_write_settings, hub))
 
 
-def _accounts(plan: Plan, renew: list[str]) -> Iterator[Step]:
+def _accounts(plan: Plan, renew: list[str]) -> Iterator[Action]:
     hub = plan.hub
     known = plan.before.people if plan.before else {}
     if unknown := [name for name in renew if name.lower() not in hub.people]:
@@ -84,17 +78,17 @@ def _accounts(plan: Plan, renew: list[str]) -> Iterator[Step]:
         if person.active and not exists:
             passwords.append(person)
             description = f"Make the account {person.account} for {person.id}"
-            yield Step(description, partial(accounts.create, hub, person.account))
+            yield Action(description, partial(accounts.create, hub, person.account))
         elif exists and not health.has_private_home(hub, person.account):
             description = f"Make the home of {person.id} private"
-            yield Step(description, partial(accounts.create, hub, person.account))
+            yield Action(description, partial(accounts.create, hub, person.account))
         if exists and person.active != known[login].active:
             verb = "Unlock" if person.active else "Lock"
             description = f"{verb} the account of {person.id}, keeping its files"
-            yield Step(description, partial(accounts.set_active, hub, person))
+            yield Action(description, partial(accounts.set_active, hub, person))
     if passwords:
         description = f"Write new passwords for {len(set(passwords))} to {hub.passwords}"
-        yield Step(description, partial(accounts.new_passwords, hub, passwords))
+        yield Action(description, partial(accounts.new_passwords, hub, passwords))
 
 
 def _make_folders(plan: Plan) -> None:
@@ -107,10 +101,6 @@ def _make_folders(plan: Plan) -> None:
         make_folder(hub.folder / name, mode)
     accounts.create(hub, hub.grader)
     Hub.load(hub.folder).save()
-
-
-def _build(hub: Hub, recipe: environment.Recipe, folder: Path, mode: int) -> None:
-    environment.build(recipe, folder, mode, pwd.getpwnam(hub.grader).pw_gid)
 
 
 def _write_settings(hub: Hub) -> None:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,14 @@ def run(*command: str | Path, **options: Any) -> str:
         said = (done.stderr or done.stdout).strip()[-1500:]
         raise SkewgradeError(f"{name} failed: {said}\nMend that, then run this command again.")
     return str(done.stdout)
+
+
+def tool(name: str) -> Path:
+    """One of the programs that the `hub` extra installs beside skewgrade."""
+    path = Path(sysconfig.get_path("scripts"), name)
+    if not path.exists():
+        raise SkewgradeError(f"The hub needs {name}. Install skewgrade with its `hub` extra.")
+    return path
 
 
 def make_folder(path: Path, mode: int, uid: int = 0, gid: int = 0) -> None:

@@ -1,11 +1,11 @@
 """From a student's folder to a submission: their answers and own cells, set in the master.
 
-folder -> choose (a file for each notebook) -> rebuild (recognise, given, answers, adopt, arrange)
+`choose_files` finds a file for each notebook. `rebuild` then takes it through `recognise`,
+`given_cells`, `copied_answers`, `misplaced_answers` and `cell_order`.
 """
 
 import re
 from collections.abc import Iterable, Mapping
-from datetime import datetime
 from pathlib import Path, PurePosixPath
 
 from skewgrade.core.code import form
@@ -17,20 +17,19 @@ from skewgrade.core.untrusted_folder import (
     LEFT_OUT,
     RECEIPTS,
     TIMESTAMP,
-    Contents,
+    FolderContents,
     load,
 )
 from skewgrade.intake.choose_files import choose, is_notebook
-from skewgrade.intake.rebuild import blank
 
-__all__ = ["handed_in_at", "has_answers", "is_answered", "read"]
+__all__ = ["TIMESTAMP", "SkewgradeError", "has_answers", "is_answered", "read"]
 _NUMBERED = re.compile(r"(?P<stem>.+?)(?:-| ?\()(?P<number>\d{1,3})\)?(?P<suffix>\.\w+)")
 
 
 def read(lab: Lab, student: str, folder: Path, limits: Limits) -> Submission:
     """Whatever the folder holds, this gives it a status and leaves it unchanged."""
     contents = load(folder, limits)
-    timestamp, time_doubts = handed_in_at(contents)
+    timestamp, time_doubt = contents.handed_in()
     choice = choose(lab, contents, limits)
     doubts = [*choice.doubts, *_left_out(contents)]
     others = {
@@ -50,7 +49,7 @@ def read(lab: Lab, student: str, folder: Path, limits: Limits) -> Submission:
     works, repairs = [], choice.repairs
     for master in lab.notebooks:
         if master.name not in choice.chosen:
-            works.append(blank(master))
+            works.append(Work.of(master))
             doubts.append(f"No usable {master.name}.ipynb was handed in, so it counts as blank.")
             continue
         _, rebuilt = choice.chosen[master.name]
@@ -58,7 +57,7 @@ def read(lab: Lab, student: str, folder: Path, limits: Limits) -> Submission:
         works.append(rebuilt.work)
         doubts += [prefix + note for note in rebuilt.doubts]
         repairs += [prefix + note for note in rebuilt.repairs]
-    doubts += time_doubts
+    doubts += filter(None, [time_doubt])
     files = _seen_from(next(iter(choice.chosen.values()))[0], others)
     for name, renamed in _renamed(lab, works, files).items():
         files[name] = files[renamed]
@@ -67,7 +66,7 @@ def read(lab: Lab, student: str, folder: Path, limits: Limits) -> Submission:
     return Submission(student, status, (*doubts, *repairs), tuple(works), files, timestamp)
 
 
-def has_answers(lab: Lab, contents: Contents, limits: Limits) -> bool:
+def has_answers(lab: Lab, contents: FolderContents, limits: Limits) -> bool:
     return is_answered(copy.work for _, copy in choose(lab, contents, limits).chosen.values())
 
 
@@ -82,15 +81,7 @@ def is_answered(works: Iterable[Work]) -> bool:
     )
 
 
-def handed_in_at(contents: Contents) -> tuple[datetime | None, list[str]]:
-    """The time, if it is known, and any doubt about it."""
-    try:
-        return contents.timestamp(), []
-    except SkewgradeError as error:
-        return None, [f"Lateness is unknown, because in {TIMESTAMP}, {error}"]
-
-
-def _left_out(contents: Contents) -> list[str]:
+def _left_out(contents: FolderContents) -> list[str]:
     notes = [f"{shorten(path)} {cause}." for path, cause in sorted(contents.left_out.items())]
     lines = contents.files.get(LEFT_OUT, b"")[:100_000].decode(errors="replace").splitlines()
     notes += [f"Not collected: {shorten(line, 160)}" for line in lines]
@@ -98,7 +89,7 @@ def _left_out(contents: Contents) -> list[str]:
 
 
 def _renamed(lab: Lab, works: list[Work], files: Mapping[str, bytes]) -> dict[str, str]:
-    """Canvas and browsers number a file that comes again: mine.py as mine-1.py, or mine (1).py.
+    """The numbered files, such as mine-1.py or mine (1).py, that stand for a needed one.
 
     Gives the last of these for each file that the work needs and does not have.
     """

@@ -18,10 +18,9 @@ from skewgrade.core.model import (
     Work,
     WorkCell,
 )
-from skewgrade.intake.rebuild import blank
 from skewgrade.intake.recognise import is_numbered
 from skewgrade.intake.releases import Release
-from skewgrade.lab.exercises import tested
+from skewgrade.lab.exercises import answers_for
 
 
 def read(lab: Lab, known: list[Release], student: str, folder: Path, limits: Limits) -> Submission:
@@ -44,7 +43,7 @@ def read(lab: Lab, known: list[Release], student: str, folder: Path, limits: Lim
     works = {work.master.name: work for work in again.notebooks}
     notebooks = (
         replace(
-            transplant(works.get(master.name) or blank(master), master),
+            transplant(works.get(master.name) or Work.of(master), master),
             lacked=frozenset(_lacked(master, added[master.name])),
         )
         for master in lab.notebooks
@@ -107,16 +106,12 @@ def _added(work: Work, known: list[Release]) -> list[MasterCell]:
 
 
 def _may_be_new(work: Work, known: list[Release]) -> list[str]:
-    """Questions gone with their tests. Plain nbgrader leaves no trace of its earlier releases."""
+    """Questions that are gone with their tests, and that an unrecorded release may have lacked."""
     names, cells = work.origin.names, work.master.cells
     if work.origin.recorded or all(release.is_ours for release in known):
         return []
-    present = {
-        name
-        for t in cells
-        if t.role is Role.TEST and t.grade_id in names
-        for name in tested(t, cells)
-    }
+    tests = [cell for cell in cells if cell.role is Role.TEST and cell.grade_id in names]
+    present = {answer.grade_id for test in tests for answer in answers_for(test, cells)}
     gone = [
         str(c.grade_id) for c in cells if c.is_students and c.grade_id not in {*names, *present}
     ]
@@ -126,11 +121,10 @@ def _may_be_new(work: Work, known: list[Release]) -> list[str]:
 
 def _lacked(master: Master, added: list[MasterCell]) -> Iterator[str]:
     """The cells whose marks the student could not earn. A new test of an old answer is not one."""
-    questions = {cell.grade_id for cell in added if cell.is_students}
     for cell in master.cells:
         if cell.role is Role.TEST:
-            answers = tested(cell, master.cells)
-            if questions.intersection(answers) or (cell in added and not answers):
+            answers = answers_for(cell, master.cells)
+            if any(each in added for each in answers) or (cell in added and not answers):
                 yield cell.id
         elif cell.is_graded and cell in added:
             yield cell.id

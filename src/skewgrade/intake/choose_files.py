@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from skewgrade.core.model import Lab, Limits, Master
 from skewgrade.core.text import shorten, some
-from skewgrade.core.untrusted_folder import CHECKPOINTS, LEFT_OUT, Contents
+from skewgrade.core.untrusted_folder import CHECKPOINTS, LEFT_OUT, FolderContents
 from skewgrade.intake import notebook_file
 from skewgrade.intake.rebuild import Rebuilt, rebuild
 
@@ -16,7 +16,7 @@ MOST_NOTEBOOKS = 20
 
 
 @dataclass
-class Choice:
+class ChosenNotebooks:
     chosen: dict[str, tuple[str, Rebuilt]] = field(default_factory=dict)
     """The path and the work, by the name of the master."""
     repairs: list[str] = field(default_factory=list)
@@ -24,14 +24,14 @@ class Choice:
 
 
 def is_notebook(path: str, content: bytes) -> bool:
-    """By its name, which browsers and mail programs add to, or else by its look."""
+    """Whether a file is a notebook: by its name, to which browsers add, or else by its look."""
     if re.search(r"\.ipynb(\.txt|\.json)?$", path, re.IGNORECASE):
         return True
     return content.lstrip().startswith(b"{") and b'"nbformat"' in content and b'"cells"' in content
 
 
-def choose(lab: Lab, contents: Contents, limits: Limits) -> Choice:
-    choice = Choice()
+def choose(lab: Lab, contents: FolderContents, limits: Limits) -> ChosenNotebooks:
+    choice = ChosenNotebooks()
     names = {_file(master) for master in lab.notebooks}
     paths = [p for p, data in contents.files.items() if is_notebook(p, data) and p not in lab.files]
     paths.sort(key=lambda path: (path not in names, _is_checkpoint(path)))
@@ -86,7 +86,7 @@ def _identify(lab: Lab, path: str, parsed: notebook_file.Notebook) -> Rebuilt | 
     return max(fits, key=lambda fit: fit.share, default=None)
 
 
-def _pick(master: Master, copies: Mapping[str, Rebuilt], choice: Choice) -> None:
+def _pick(master: Master, copies: Mapping[str, Rebuilt], choice: ChosenNotebooks) -> None:
     saved = {path: copy for path, copy in copies.items() if not _is_checkpoint(path)}
     if saved and (_has_work(saved) or not _has_work(copies)):
         copies = saved

@@ -73,7 +73,7 @@ def additions(original: MasterCell, source: str) -> tuple[str, str]:
 
 
 def _is_blank_to_fill(original: MasterCell, line: str) -> bool:
-    """Such as `NAME = ""` in the unlocked header of many nbgrader courses."""
+    """Whether a line is there to be filled in, as `NAME = ""` is in many courses' headers."""
     return not original.grade_id and re.fullmatch(r"""\w+ *= *(""|'')""", line) is not None
 
 

@@ -102,7 +102,7 @@ class _Search:
         return found[: max(1, len(found) - rivals)]
 
     def _distant_writing(self) -> list[Cell]:
-        """Where cells were moved, the answer may be anywhere, and have lost its metadata."""
+        """Prose from anywhere in a notebook whose cells were moved, if it must be the answer."""
         labelled = sum(cell.label is not None for cell in self.cells)
         if self.holder and len(in_order(self.cells)) == labelled:
             return []

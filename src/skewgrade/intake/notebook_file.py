@@ -1,17 +1,19 @@
 """From a file's bytes to plain cells, trusting nothing about the JSON's shape."""
 
-import hashlib
 import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from nbformat import NotebookNode
+from nbgrader.utils import compute_checksum
+
 from skewgrade.core.files import cell_digest
 from skewgrade.core.model import MB, Json, Limits
 
 _MOST_BRACKETS = 2_000_000
-"""Each list or object costs Python about 30 times its size in the file."""
+"""The most lists and objects in a notebook. Each costs Python 30 times its size in the file."""
 _KINDS = {"code": "code", "markdown": "markdown", "heading": "markdown", "raw": "raw"}
 
 
@@ -41,19 +43,13 @@ class Cell:
         return _text(self.grading.get("grade_id"))
 
     def checksum_fits(self, source: str) -> bool:
-        """Whether nbgrader released this cell's metadata with that source.
-
-        This is `nbgrader.utils.compute_checksum`, whose import takes longer than a whole class's
-        intake, made safe for damaged metadata.
-        """
-        grade, solution = (self.grading.get(flag) is True for flag in ("grade", "solution"))
-        locked = not solution and (grade or self.grading.get("locked") is True)
-        points = self.grading.get("points") if grade else ""
-        if not isinstance(points, float | str):
+        """Whether nbgrader released this cell's metadata with that source."""
+        metadata = NotebookNode(nbgrader=self.grading)
+        cell = NotebookNode(source=source, cell_type=self.kind, metadata=metadata)
+        try:
+            return bool(compute_checksum(cell) == self.grading["checksum"])
+        except (KeyError, TypeError, ValueError, AttributeError):  # The metadata is damaged.
             return False
-        text = f"{source}{self.kind}{grade}{solution}{locked}{self.grade_id}{points}"
-        checksum = hashlib.md5(text.encode(errors="replace"), usedforsecurity=False).hexdigest()
-        return checksum == self.grading.get("checksum")
 
 
 @dataclass(frozen=True)

@@ -28,12 +28,8 @@ class Rebuilt:
     """How much of the master it has, from 0 to 1."""
 
 
-def blank(master: Master) -> Work:
-    return _work(master, arrange(master, [], Notes()))
-
-
 def rebuild(master: Master, notebook: Notebook) -> Rebuilt | None:
-    """None if it is some other notebook, such as another lab's."""
+    """The notebook on its master. None if it is some other notebook, such as another lab's."""
     notes = Notes()
     cells = recognise(master, notebook.cells, notes)
     # Cells from a release that are like none of this master's speak for another lab.
@@ -122,7 +118,7 @@ def _resembles(master: Master, cell: Cell) -> bool:
 
 
 def _was_released(original: MasterCell, notebook: Notebook) -> bool:
-    """False only if the instructor is known to have added this cell since."""
+    """Whether the student's release had a cell. True unless it is known to be newer."""
     if is_numbered(original.id) and cell_digest(original.source) in notebook.released.values():
         return True
     return not notebook.released or (
@@ -162,7 +158,7 @@ def _is_damaged(cell: Cell, original: MasterCell) -> bool:
 
 
 def _spare_earlier_answer(master: Master, index: int, arranged: list[Cell]) -> None:
-    """A template that is put back must not undo an answer that was merged into an earlier one."""
+    """Keep a template that is put back from undoing an answer merged into an earlier one."""
     if master.cells[index].role is not Role.ANSWER:
         return
     position = next(at for at, cell in enumerate(arranged) if cell.label == index)

@@ -74,7 +74,7 @@ def _absent(master: Master, cells: list[Cell]) -> set[int]:
 
 
 def _by_identity(master: Master, cells: list[Cell]) -> None:
-    """Ids can be lost, swapped or copied, so each sign of identity has a vote."""
+    """Label cells by their ids, checksum and text. Any may be lost or copied, so each votes."""
     signs: dict[tuple[str, str], list[int]] = defaultdict(list)
     for index, original in enumerate(master.cells):
         checksum = original.metadata.get("nbgrader", {}).get("checksum")
@@ -142,7 +142,7 @@ def _unmerge(master: Master, cells: list[Cell], notes: Notes) -> list[Cell]:
 
 
 def _by_likeness(master: Master, cells: list[Cell]) -> None:
-    """Given cells that were retyped, or were edited and lost their metadata."""
+    """Label the given cells that were retyped, or were edited and lost their metadata."""
     absent = {i for i in _absent(master, cells) if not master.cells[i].is_students}
     if not absent:
         return
@@ -171,7 +171,7 @@ def _by_likeness(master: Master, cells: list[Cell]) -> None:
 
 
 def _unswap(master: Master, cells: list[Cell], notes: Notes) -> None:
-    """An answer that stands in another's place was either moved there or given its metadata."""
+    """Relabel answers that stand in another's place, moved there or given its metadata."""
     anchors = in_order(cells)
     held = [(cell, cell.label) for cell in cells if cell.label is not None]
     if len(anchors) == len(held):

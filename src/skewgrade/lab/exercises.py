@@ -3,35 +3,57 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
-from skewgrade.core.code import binds, reads, statements
-from skewgrade.core.model import Master, MasterCell, Role
+from skewgrade.core import code
+from skewgrade.core.model import Master, MasterCell, Role, Work, WorkCell
+
+
+def name(grade_id: str) -> str:
+    """The name of the exercise that a graded cell marks."""
+    return grade_id.removeprefix("test-").removeprefix("test_") or grade_id
+
+
+def answers_for(test: MasterCell, cells: Sequence[MasterCell]) -> list[MasterCell]:
+    """The answer that a test is named after, or else the run of code answers above it."""
+    named = str(test.grade_id).removeprefix("test-")
+    if found := [cell for cell in cells if cell.is_students and cell.grade_id == named]:
+        return found
+    run: list[MasterCell] = []
+    ended = False
+    for cell in takewhile(lambda cell: cell.id != test.id, cells):
+        if cell.is_students and cell.cell_type == "code":
+            run, ended = [*(() if ended else run), cell], False
+        ended = ended or cell.role is Role.TEST
+    return run
+
+
+def answer_cells(work: Work, test: WorkCell) -> list[WorkCell]:
+    """The student's versions of the code answers that a test is for."""
+    assert test.master
+    ids = {cell.id for cell in answers_for(test.master, work.master.cells)}
+    return [cell for cell in work.cells if cell.id in ids and cell.cell_type == "code"]
+
+
+def students_code(work: Work, test: WorkCell) -> list[WorkCell]:
+    """The answers that a test is for, and the own code cells that touch them."""
+    position, found = work.cells.index(test), answer_cells(work, test)
+    for at in [work.cells.index(cell) for cell in found] or [position]:
+        for side in (reversed(work.cells[:at]), work.cells[at + 1 : position]):
+            found += takewhile(lambda cell: cell.master is None, side)
+    near = {cell.id for cell in found if cell.cell_type == "code"}
+    return [cell for cell in work.cells if cell.id in near]
 
 
 def asked_for(master: Master, index: int) -> set[str]:
     """The names that an answer cell is there to define."""
     defined = {
         name
-        for statement in statements(master.cells[index].solution) or ()
+        for statement in code.statements(master.cells[index].solution) or ()
         if not statement.is_import
         for name in statement.binds | statement.alters
     }
     for cell in master.cells[index + 1 :]:
         if cell.role is Role.TEST:
-            tested = defined & reads("\n".join(cell.probes) or cell.solution)
+            tested = defined & code.reads("\n".join(cell.probes) or cell.solution)
             if tested:
                 return tested
-    return defined & binds(master.cells[index].solution)
-
-
-def tested(test: MasterCell, cells: Sequence[MasterCell]) -> list[str]:
-    """The answer that a test is named after, or else the run of answers above it."""
-    named = str(test.grade_id).removeprefix("test-")
-    if any(cell.is_students and cell.grade_id == named for cell in cells):
-        return [named]
-    run: list[str] = []
-    ended = False
-    for cell in takewhile(lambda cell: cell.id != test.id, cells):
-        if cell.is_students and cell.cell_type == "code":
-            run, ended = [*(() if ended else run), str(cell.grade_id)], False
-        ended = ended or cell.role is Role.TEST
-    return run
+    return defined & code.binds(master.cells[index].solution)

@@ -6,7 +6,6 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import quote
 
 from skewgrade.core.course import STATE, Course
@@ -18,38 +17,31 @@ from skewgrade.lab import searchable_text
 from skewgrade.lab.secrets import MARKED, how_to_allow, leak
 
 _MOSTLY = 4
-"""A file is mostly an answer if it is not this many times as long."""
-
-
-class Chosen(NamedTuple):
-    """Each by relative path. See the fields of `Lab` that have these names."""
-
-    files: dict[str, bytes]
-    hidden_files: dict[str, bytes]
-    left_out: dict[str, str]
+"""How many times as long as an answer a file must be, not to be mostly that answer."""
 
 
 def choose(
     course: Course, lab: str, masters: Sequence[Master], secrets: Sequence[Secret]
-) -> Chosen:
+) -> tuple[dict[str, bytes], dict[str, bytes], dict[str, str]]:
+    """A lab's `files`, `hidden_files` and `left_out`."""
     files, left_out = {}, {}
     cells = [cell for master in masters for cell in master.cells]
     # All that a student's notebook may say or do, by the lesson and the solution.
     used = "\n".join(t for c in cells for t in (c.solution * c.is_students, c.source, *c.probes))
     notebooks, public = {f"{master.name}.ipynb" for master in masters}, course.public(lab)
-    verdicts = _Verdicts(course, lab, secrets)
+    searched = _SearchCache(course, lab, secrets)
     for name, path, cause in walk(course, course.folder("source", lab)):
         if name in notebooks:
             continue
         content = b"" if cause else path.read_bytes()
         if not cause and name not in public:
             cause = _cause_by_name(name, masters)
-            cause = cause or verdicts.cause(digest(content), path, is_named(name, used))
+            cause = cause or searched.cause(digest(content), path, is_named(name, used))
         if cause:
             left_out[name] = cause
         else:
             files[name] = content
-    verdicts.store()
+    searched.store()
     used += "".join(data.decode(errors="ignore") for n, data in files.items() if n.endswith(".py"))
     tests = "\n".join(cell.solution for cell in cells if cell.role is Role.TEST)
     for_tests = [
@@ -58,7 +50,7 @@ def choose(
         if is_named(name, tests) and not _may_be_used(name, used)
     ]
     left_out |= dict.fromkeys(sorted(for_tests), "only hidden tests use it")
-    return Chosen(files, {name: files.pop(name) for name in sorted(for_tests)}, left_out)
+    return files, {name: files.pop(name) for name in sorted(for_tests)}, left_out
 
 
 def is_named(file: str, text: str) -> bool:
@@ -70,7 +62,7 @@ def is_named(file: str, text: str) -> bool:
 
 
 def _may_be_used(file: str, text: str) -> bool:
-    """Also through its folder, or by a name that is put together."""
+    """Whether code could reach a file, also through its folder or by a name put together."""
     parts = {*Path(file).parent.parts, Path(file).stem, "glob", "listdir", "iterdir", "scandir"}
     return any(re.search(rf"(?<![\w-]){re.escape(part)}(?!\w)", text) for part in parts)
 
@@ -78,21 +70,21 @@ def _may_be_used(file: str, text: str) -> bool:
 def data_folders(
     course: Course, lab: str, secrets: Sequence[Secret]
 ) -> tuple[dict[str, str], list[str]]:
-    """By path, a digest of each folder that the lab's code may read; and the leaks in them.
+    """A digest of each folder that the lab's code may read, by path; and the leaks in them.
 
     Such data can be large, so a file's size and time stand for its content.
     """
     folders, leaks = {}, []
-    verdicts, public = _Verdicts(course, f"data/{lab}", secrets), course.public(lab)
+    searched, public = _SearchCache(course, f"data/{lab}", secrets), course.public(lab)
     for folder in course.data_folders(lab):
         keys = []
         for path in sorted(filter(Path.is_file, folder.rglob("*"))):
             name, status = path.relative_to(folder.parent).as_posix(), path.stat()
             keys.append(digest(name, status.st_size, status.st_mtime_ns))
-            if name not in public and (cause := verdicts.cause(keys[-1], path, True)):
+            if name not in public and (cause := searched.cause(keys[-1], path, True)):
                 leaks.append(f"Students' code could read {name}, and {cause}")
         folders[str(folder)] = digest(keys)
-    verdicts.store()
+    searched.store()
     return folders, leaks
 
 
@@ -125,7 +117,7 @@ def withheld(lab: Lab, errors: Iterable[str]) -> list[str]:
 
 
 def cause_by_content(secrets: Sequence[Secret], content: bytes, is_used: bool = False) -> str:
-    """`is_used` says that the lab itself calls for the file."""
+    """Why a file's content keeps it from students, if it does. The lab calls for one `is_used`."""
 
     def may_share(secret: Secret) -> bool:
         is_much_longer = len(content) > _MOSTLY * sum(map(len, secret.pieces))
@@ -151,7 +143,7 @@ def _cause_by_name(name: str, masters: Collection[Master]) -> str:
     return ""
 
 
-class _Verdicts:
+class _SearchCache:
     """What the search said of each file. Kept, as every command reads the lab and data is large."""
 
     def __init__(self, course: Course, name: str, secrets: Sequence[Secret]) -> None:
@@ -167,7 +159,7 @@ class _Verdicts:
         return read_cache(self._course.root / STATE / self._name, self._stamp) or {}
 
     def cause(self, content: str, path: Path, is_used: bool) -> str:
-        """`content` is a digest that changes whenever the file does."""
+        """Why a file is kept from students, if it is. `content` is a digest that follows it."""
         key = f"{content} {is_used}"
         if (cause := self._before.get(key)) is None:
             cause = cause_by_content(self._secrets, path.read_bytes(), is_used)

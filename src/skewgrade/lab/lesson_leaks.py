@@ -4,15 +4,14 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 
 from skewgrade.core.model import Master, MasterCell, Role, Secret
-from skewgrade.lab import markers
-from skewgrade.lab.markers import Markers
+from skewgrade.lab.fences import Fence, faults
 from skewgrade.lab.secrets import leak, shown_by
 
 
 def leaks(
     masters: Sequence[Master],
     secrets: Sequence[Secret],
-    fences: Sequence[Markers],
+    fences: Sequence[Fence],
     public: Collection[str],
 ) -> Iterator[str]:
     for master in masters:
@@ -30,10 +29,8 @@ def place(index: int, name: str | None) -> str:
     return f"cell {index + 1} ('{name}')" if name else f"cell {index + 1}"
 
 
-def _faults(
-    cell: MasterCell, secrets: Sequence[Secret], fences: Sequence[Markers]
-) -> Iterator[str]:
-    if fault := next(markers.faults(cell.solution, fences), None):
+def _faults(cell: MasterCell, secrets: Sequence[Secret], fences: Sequence[Fence]) -> Iterator[str]:
+    if fault := next(faults(cell.solution, fences), None):
         yield fault
     elif cell.role is Role.GIVEN and cell.source.strip() and fences[-1].begin in cell.solution:
         yield (

@@ -20,8 +20,8 @@ from skewgrade.checks.hidden_regions import find_probes
 from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.files import cell_digest, digest, read_cache, write_cache
-from skewgrade.core.model import SETTINGS_TAG, Lab, Master, MasterCell, Role, Settings
-from skewgrade.lab import lab_files, lesson_leaks, markers, secrets
+from skewgrade.core.model import SETTINGS_TAG, Lab, Master, MasterCell, Role, Settings, Work
+from skewgrade.lab import fences, lab_files, lesson_leaks, secrets
 
 _MARK_SCHEME = re.compile(r"BEGIN MARK SCHEME[^\n]*\n(.*?)^[^\n]*END MARK SCHEME", re.S | re.M)
 _quiet = logging.getLogger("skewgrade.preprocessors")
@@ -40,42 +40,30 @@ def load(course: Course, name: str, settings: Settings | None = None) -> Lab:
         except Exception as error:  # nbgrader's preprocessors raise many kinds.
             cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise SkewgradeError(f"{path} cannot be used: {cause}.") from error
-    fences = markers.configured(course.config)
-    hidden = secrets.take(notebooks, fences)
-    chosen = lab_files.choose(course, name, notebooks, hidden)
+    configured = fences.configured(course.config)
+    hidden = secrets.take(notebooks, configured)
+    shown, for_tests, left_out = lab_files.choose(course, name, notebooks, hidden)
     folders, exposed = lab_files.data_folders(course, name, hidden)
-    files = {**chosen.files, **chosen.hidden_files}
+    files = {**shown, **for_tests}
     return Lab(
         name=name,
         notebooks=tuple(notebooks),
         settings=settings,
         digest=digest([asdict(master) for master in notebooks], files, settings, *folders.values()),
         secrets=hidden,
-        leaks=(*lesson_leaks.leaks(notebooks, hidden, fences, course.public(name)), *exposed),
+        leaks=(*lesson_leaks.leaks(notebooks, hidden, configured, course.public(name)), *exposed),
         data_folders=folders,
         students_files=course.students_files(name),
-        **chosen._asdict(),
+        files=shown,
+        hidden_files=for_tests,
+        left_out=left_out,
     )
 
 
 def released(master: Master) -> NotebookNode:
     """The notebook as students get it."""
-    cells = []
-    for cell in master.cells:
-        node: dict[str, Any] = {
-            "id": cell.id,
-            "cell_type": cell.cell_type,
-            "source": cell.source,
-            "metadata": cell.metadata,
-        }
-        if cell.cell_type == "code":
-            node.update(outputs=[], execution_count=None)
-        if cell.attachments:
-            node["attachments"] = cell.attachments
-        cells.append(node)
-    notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": master.metadata, "cells": cells}
-    result: NotebookNode = nbformat.from_dict(notebook)
-    return result
+    notebook: NotebookNode = nbformat.from_dict(Work.of(master).as_notebook())
+    return notebook
 
 
 def _read(course: Course, lab: str, path: Path, settings: Settings) -> Master:

@@ -1,4 +1,4 @@
-"""Every version of a lab that students may hold: a copy of each release/, in .skewgrade/."""
+"""Writing release/, proving what it holds, and keeping a copy of each version."""
 
 import json
 from pathlib import Path
@@ -56,7 +56,7 @@ def remember(course: Course, lab: Lab) -> None:
         for name, content in files.items():
             write_atomically(folder / name, content)
     if files == today or not record.exists():
-        cells = (cell for each in lab.notebooks for cell in each.cells if files == today)
+        cells = lab.cells.values() if files == today else ()
         solutions = {str(c.grade_id): solution_digest(c) for c in cells if c.role in _SOLVED}
         write_atomically(record, json.dumps(solutions).encode())
 

@@ -40,7 +40,7 @@ def flatten(text: str) -> bytes:
     return text.encode().translate(_LOWER, _DROPPED)
 
 
-def readings(content: bytes) -> Iterator[bytes]:
+def texts_in(content: bytes) -> Iterator[bytes]:
     """Flattened, the file and all that is packed in it, each as plain text, JSON and HTML."""
     room = MOST_MB * 2**20
     waiting = [iter([content])]

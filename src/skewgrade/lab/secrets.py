@@ -12,29 +12,29 @@ from itertools import groupby
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.model import Lab, Master, MasterCell, Role, Secret
 from skewgrade.lab import searchable_text
-from skewgrade.lab.markers import Markers
+from skewgrade.lab.fences import Fence
 
 MARKED = "a region marked"
 _CHANCE = 15
-"""Less than this may stand in any file by chance, as `return x + y` does."""
+"""The shortest leak. Less may stand in any file by chance, as `return x + y` does."""
 _PASSAGE = 60
-"""So much of a secret in a row gives it away, however long the rest is."""
+"""How much of a secret in a row gives it away, however long the rest is."""
 _SHOWN_WHOLE, _SHOWN_IN_PART = 50, 100
-"""The same for the lesson, which may work an example much like an exercise."""
+"""How much of one gives it away in the lesson, whose examples may be like an exercise."""
 
 
-def take(masters: Sequence[Master], markers: Sequence[Markers]) -> tuple[Secret, ...]:
+def take(masters: Sequence[Master], fences: Sequence[Fence]) -> tuple[Secret, ...]:
     """What `source/` has and the release must not. Markers count: they betray any version."""
     lesson = searchable_text.flatten(
         "\n".join(cell.source for each in masters for cell in each.cells)
     )
     found = [
         Secret(f"{MARKED} {pair.begin}", None, pieces, pieces)
-        for pair in markers
+        for pair in fences
         if all(pieces := tuple(map(searchable_text.flatten, pair)))
     ]
     for cell in (cell for master in masters for cell in master.cells):
-        for what, is_code, lines in _hidden_lines(cell, markers):
+        for what, is_code, lines in _hidden_lines(cell, fences):
             parts = lines if is_code else re.split(r"\n|(?<=[.!?])\s", "\n".join(lines))
             flat = {part: piece for part in parts if (piece := searchable_text.flatten(part))}
             telling = (
@@ -50,7 +50,7 @@ def take(masters: Sequence[Master], markers: Sequence[Markers]) -> tuple[Secret,
 
 
 def _hidden_lines(
-    cell: MasterCell, markers: Sequence[Markers]
+    cell: MasterCell, fences: Sequence[Fence]
 ) -> Iterator[tuple[str, bool, list[str]]]:
     """What each part of the cell that is cut from the release is, whether code, and its lines."""
     scheme = cell.mark_scheme.split("\n")
@@ -58,7 +58,7 @@ def _hidden_lines(
     lines = [
         line
         for line in cell.solution.split("\n")
-        if line.strip() not in others and not any(m in line for pair in markers for m in pair)
+        if line.strip() not in others and not any(m in line for pair in fences for m in pair)
     ]
     is_code = cell.cell_type == "code"
     answer = "solution" if is_code else "model answer"
@@ -110,12 +110,12 @@ def leak(
 
 def _found(pieces: frozenset[bytes], content: bytes) -> frozenset[bytes]:
     return frozenset(
-        piece for text in searchable_text.readings(content) for piece in pieces if piece in text
+        piece for text in searchable_text.texts_in(content) for piece in pieces if piece in text
     )
 
 
 _remembered = lru_cache(maxsize=512)(_found)
-"""Most parts of a feedback page are the same for the whole class."""
+"""`_found` with a memory, as most parts of a feedback page are the same for the class."""
 
 
 def _given_away(

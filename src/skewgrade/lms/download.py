@@ -11,14 +11,14 @@ from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.model import Student
 from skewgrade.core.text import shorten
 from skewgrade.intake.collect.owners import CANVAS, Owners, Sender
-from skewgrade.intake.collect.submitted_folder import Report, open_shelf
-from skewgrade.intake.collect.zips import Entry, open_download, unpack
+from skewgrade.intake.collect.submitted_folder import Collected, open_submitted
+from skewgrade.intake.collect.zips import Member, open_download, unpack
 from skewgrade.lms import download_names
 
 _LATE = "Canvas marked it as late, but does not say by how much."
 
 
-def collect(course: Course, lab: str, download: Path, students: Sequence[Student]) -> Report:
+def collect(course: Course, lab: str, download: Path, students: Sequence[Student]) -> Collected:
     if not students:
         raise SkewgradeError(
             f"The files in {download} cannot be matched, since the course has no students. "
@@ -27,7 +27,7 @@ def collect(course: Course, lab: str, download: Path, students: Sequence[Student
     known = {student.id.casefold() for student in students}
     notebooks = {path.name for path in course.notebooks(lab)}
     with ExitStack() as stack:
-        sent: dict[Sender, list[tuple[str, Entry]]] = defaultdict(list)
+        sent: dict[Sender, list[tuple[str, Member]]] = defaultdict(list)
         strays = []
         entries = open_download(download, stack)
         named = download_names.split_all([entry.path for entry in entries], known)
@@ -48,31 +48,36 @@ def collect(course: Course, lab: str, download: Path, students: Sequence[Student
                 + "\nImport Canvas's gradebook export, or the assignment's grading worksheet from "
                 "Moodle, with `skewgrade roster FILE`. Then collect again."
             )
-        shelf = stack.enter_context(open_shelf(course, lab))
+        submitted = stack.enter_context(open_submitted(course, lab))
         for sender, student in matched.items():
             files = sent[sender]
             upload = max(named[entry.path].upload for _, entry in files)
-            last = shelf.ledger.uploads.get(student.id, "")
-            if last.isdecimal() and 0 < upload < int(last) and shelf.folder(student.id).exists():
+            last = submitted.ledger.uploads.get(student.id, "")
+            if (
+                last.isdecimal()
+                and 0 < upload < int(last)
+                and submitted.folder(student.id).exists()
+            ):
                 remarks.append(
                     f"Not collected: the upload of {student.id} is older than the one in "
-                    f"{shelf.folder(student.id)}. To use it all the same, move that folder away."
+                    f"{submitted.folder(student.id)}. "
+                    "To use it all the same, move that folder away."
                 )
                 continue
-            shelf.ledger.uploads[student.id] = str(upload)
+            submitted.ledger.uploads[student.id] = str(upload)
             if sender.system == CANVAS:
                 files = [(_before_renaming(name, notebooks), entry) for name, entry in files]
-            shelf.put(student.id, unpack(files, course.limits), _LATE * sender.is_late)
+            submitted.put(student.id, unpack(files, course.limits), _LATE * sender.is_late)
         by_name = [s.id for who, s in matched.items() if who.number not in ("", s.lms_user_id)]
         if by_name:
             remarks.append(f"Matched by name alone: {', '.join(sorted(by_name))}.")
         if late := sorted(student.id for sender, student in matched.items() if sender.is_late):
             remarks.append(f"Late in Canvas, which does not say by how much: {', '.join(late)}.")
-        shelf.report.remarks += remarks
-        return shelf.report
+        submitted.report.remarks += remarks
+        return submitted.report
 
 
 def _before_renaming(name: str, notebooks: set[str]) -> str:
-    """Canvas numbers a file that a student uploads again: lab.ipynb becomes lab-1.ipynb."""
+    """A notebook's name without the number that Canvas adds to a second upload: lab-1.ipynb."""
     original = re.sub(r"-\d+(?=\.ipynb$)", "", name)
     return original if original in notebooks and name not in notebooks else name

@@ -14,7 +14,7 @@ _CANVAS = re.compile(r"([^/]*?)(_LATE|_late)?_(\d+)_(?:(\d{1,20})_([^/]+)|((?:te
 _MOODLE = re.compile(r"([^/]*?)_(\d+)_assignsubmission_[a-z]+(?:_?/|_)(.+)")
 
 
-class Named(NamedTuple):
+class NamedFile(NamedTuple):
     sender: Sender
     name: str
     """The sender's own name for the file."""
@@ -24,8 +24,8 @@ class Named(NamedTuple):
     """Canvas's id for the file, which is higher for a later upload."""
 
 
-def split_all(paths: Collection[str], student_ids: set[str]) -> dict[str, Named]:
-    """For each path that names a sender. A bare id counts only beside the other senders."""
+def split_all(paths: Collection[str], student_ids: set[str]) -> dict[str, NamedFile]:
+    """The sender and file that each path names. A bare id counts only beside other senders."""
     found = {path: named for path in paths if (named := _split(path, student_ids))}
     if len({named.sender for named in found.values()}) == 1:
         # One student's folder with several senders in it only happens to have a student's id.
@@ -37,19 +37,19 @@ def split_all(paths: Collection[str], student_ids: set[str]) -> dict[str, Named]
     }
 
 
-def _split(path: str, student_ids: set[str]) -> Named | None:
+def _split(path: str, student_ids: set[str]) -> NamedFile | None:
     """The first sender in the path counts: all that follows it, the student chose."""
     parts = path.split("/")
     for depth, part in enumerate(parts[:4]):
         rest = "/".join(parts[depth:])
         if part.casefold() in student_ids and rest != part:
-            return Named(Sender("", part), rest.partition("/")[2], depth)
+            return NamedFile(Sender("", part), rest.partition("/")[2], depth)
         if rest == part and part.casefold().removesuffix(".ipynb") in student_ids:
-            return Named(Sender("", part.casefold().removesuffix(".ipynb")), part, depth)
+            return NamedFile(Sender("", part.casefold().removesuffix(".ipynb")), part, depth)
         moodle, canvas = _MOODLE.fullmatch(rest), _CANVAS.fullmatch(rest)
         if moodle and not (canvas and canvas.end(3) < moodle.start(2) - 1):
-            return Named(Sender(MOODLE, moodle[1], moodle[2]), moodle[3], depth)
+            return NamedFile(Sender(MOODLE, moodle[1], moodle[2]), moodle[3], depth)
         if canvas:
             sender = Sender(CANVAS, canvas[1], canvas[3], bool(canvas[2]))
-            return Named(sender, canvas[5] or canvas[6], depth, int(canvas[4] or 0))
+            return NamedFile(sender, canvas[5] or canvas[6], depth, int(canvas[4] or 0))
     return None

@@ -5,28 +5,23 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from skewgrade.core.model import Lab, Result
+from skewgrade.core.model import Lab, Place, Result
 
-Cell = str | float | None
+Field = str | float | None
 
 _FIRST = ("student_id", "status", "score", "max_score", "notes", "first_name", "last_name", "email")
 _LAST = ("submitted", "hours_late", "late_penalty", "final")
 
 
-def headings(lab: Lab) -> dict[tuple[str, str], str]:
-    """By notebook and grade id, what each graded cell is called: its grade id, unless taken."""
-    places = [
-        (master.name, str(cell.grade_id))
-        for master in lab.notebooks
-        for cell in master.cells
-        if cell.is_graded
-    ]
+def headings(lab: Lab) -> dict[Place, str]:
+    """The heading of each graded cell's column: its grade id, with its notebook if need be."""
+    places = [place for place, cell in lab.cells.items() if cell.is_graded]
     uses = Counter([*_FIRST, *_LAST, *(name for _, name in places)])
     return {place: place[1] if uses[place[1]] == 1 else "/".join(place) for place in places}
 
 
-def table(lab: Lab, results: Sequence[Result]) -> list[list[Cell]]:
-    rows: list[list[Cell]] = [[*_FIRST, *headings(lab).values(), *_LAST]]
+def table(lab: Lab, results: Sequence[Result]) -> list[list[Field]]:
+    rows: list[list[Field]] = [[*_FIRST, *headings(lab).values(), *_LAST]]
     for result in results:
         student, score, time = result.student, result.score, result.timestamp
         rows.append(
@@ -43,13 +38,13 @@ def table(lab: Lab, results: Sequence[Result]) -> list[list[Cell]]:
     return rows
 
 
-def as_csv(rows: Iterable[Sequence[Cell]]) -> str:
+def as_csv(rows: Iterable[Sequence[Field]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows([_spell(cell) for cell in row] for row in rows)
     return text.getvalue()
 
 
-def _spell(cell: Cell) -> str:
+def _spell(cell: Field) -> str:
     if cell is None:
         return ""
     if isinstance(cell, str):

@@ -35,8 +35,8 @@ _INERT["files/"] = "files&#47;"
 
 
 def build(lab: Lab, graded: Graded, work: GradedWork) -> dict[str, Json]:
-    allowance = safe.Allowance()
-    cells = [_cell(lab, work, cell, allowance) for cell in work.work.cells]
+    budget = safe.TimeBudget()
+    cells = [_cell(lab, work, cell, budget) for cell in work.work.cells]
     if graded.notes or graded.status is not Status.GRADED:
         kind = "warning" if graded.status is Status.REVIEW else "info"
         notice = _seal(_alert(kind, f"Status: {graded.status}", graded.notes))
@@ -47,7 +47,7 @@ def build(lab: Lab, graded: Graded, work: GradedWork) -> dict[str, Json]:
     return {"nbformat": 4, "nbformat_minor": 5, "metadata": metadata, "cells": cells}
 
 
-def _cell(lab: Lab, work: GradedWork, cell: WorkCell, allowance: safe.Allowance) -> dict[str, Json]:
+def _cell(lab: Lab, work: GradedWork, cell: WorkCell, budget: safe.TimeBudget) -> dict[str, Json]:
     master = cell.master
     is_given = master is not None and not master.is_students
     source = safe.text(master.source if master and is_given else cell.source)
@@ -55,7 +55,7 @@ def _cell(lab: Lab, work: GradedWork, cell: WorkCell, allowance: safe.Allowance)
         source = f"{source[:MOST_SOURCE]}\n[Cut here. The whole cell is in the submitted file.]"
     node: dict[str, Json] = {"metadata": dict(master.metadata) if master else {}}
     if cell.cell_type == "code":
-        shown = outputs.normalise(work.outputs.get(cell.id, ()), allowance)
+        shown = outputs.normalise(work.outputs.get(cell.id, ()), budget)
         if master and master.grade_id and master.role is Role.TEST:
             shown.append(_verdict(work.marks[master.grade_id], master.points))
         return node | {
@@ -69,7 +69,7 @@ def _cell(lab: Lab, work: GradedWork, cell: WorkCell, allowance: safe.Allowance)
         pictures = _pictures(source, attachments, lab.files)
         if is_given:
             return node | {"cell_type": "markdown", "source": _lesson(source, *pictures.items())}
-        markup = allowance.render(partial(markdown.render, pictures=pictures), source)
+        markup = budget.render(partial(markdown.render, pictures=pictures), source)
     else:
         markup = None
     return node | {"cell_type": "markdown", "source": _seal(markup or safe.preformatted(source))}
@@ -78,7 +78,7 @@ def _cell(lab: Lab, work: GradedWork, cell: WorkCell, allowance: safe.Allowance)
 @lru_cache(maxsize=1024)
 def _lesson(source: str, *pictures: tuple[str, str]) -> str:
     """The master's prose, which is the same for the whole class."""
-    markup = safe.Allowance().render(partial(markdown.render, pictures=dict(pictures)), source)
+    markup = safe.TimeBudget().render(partial(markdown.render, pictures=dict(pictures)), source)
     return _seal(safe.preformatted(source) if markup is None else markup)
 
 

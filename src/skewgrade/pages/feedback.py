@@ -1,4 +1,4 @@
-"""What people read after grading: a notebook for formgrader, and a page for the student.
+"""Keeping each student's notebook for formgrader, and their feedback page, up to date.
 
 The renderers are imported only when there is something to render, so that loading the course's
 settings, or a run in which nothing changed, does not wait for them.
@@ -6,6 +6,7 @@ settings, or a run in which nothing changed, does not wait for them.
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -44,12 +45,12 @@ def refresh(course: Course, lab: Lab, results: Iterable[Result], force: bool = F
         pages = {folder / f"{master.name}.html": master for master in lab.notebooks}
         for path, master in pages.items():
             source = autograded / f"{master.name}.ipynb"
-            version = _version(source)
-            if version is None and not (result.stamp and result.is_current):
+            version = source.exists() and ((status := source.stat()).st_mtime_ns, status.st_size)
+            if not version and not (result.stamp and result.is_current):
                 continue
             mark = digest(_design(), lab.digest, repr(result), version)
             first_line = f"<!DOCTYPE html><!-- {mark} -->\n".encode()
-            if not force and _begins_with(path, first_line):
+            if not force and _first_line(path) == first_line:
                 continue
             from skewgrade.pages import feedback_page
 
@@ -71,20 +72,10 @@ def _remove_others(folder: Path, pattern: str, keep: Iterable[Path]) -> None:
         path.unlink()
 
 
-def _version(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return None
-    return status.st_mtime_ns, status.st_size
-
-
-def _begins_with(path: Path, line: bytes) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(len(line)) == line
-    except FileNotFoundError:
-        return False
+def _first_line(path: Path) -> bytes:
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        return file.readline(200)
+    return b""
 
 
 @cache

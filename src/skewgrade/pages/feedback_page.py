@@ -12,7 +12,7 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from skewgrade.core.model import OURS, Json, Lab, Mark, Master, Output, RecordedMark, Result
-from skewgrade.core.untrusted_folder import Contents
+from skewgrade.core.untrusted_folder import FolderContents
 from skewgrade.lab import secrets
 from skewgrade.pages import markdown, safe, templates
 
@@ -22,10 +22,10 @@ _LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
 
 
 @dataclass(frozen=True)
-class Exercise:
+class ExerciseFeedback:
     mark: RecordedMark
     comments: tuple[str, ...]
-    """As safe HTML."""
+    """People's comments on its answers, as safe HTML."""
 
     @property
     def verdict(self) -> str:
@@ -36,13 +36,17 @@ class Exercise:
 
     @property
     def hints(self) -> tuple[str, ...]:
-        """None once a person has overruled the test with full marks."""
+        """The test's hints, unless a person has overruled it with full marks."""
         overruled = self.mark.manual is not None and self.mark.manual >= self.mark.points
         return () if overruled else self.mark.automatic.hints
 
 
 def proved(
-    lab: Lab, master: Master, result: Result, autograded: Path, submitted: Callable[[], Contents]
+    lab: Lab,
+    master: Master,
+    result: Result,
+    autograded: Path,
+    submitted: Callable[[], FolderContents],
 ) -> bytes:
     """The page, or the marks alone if it would tell the student a secret that they do not have."""
     cells = list(_cells(autograded)) if result.status.has_score else []
@@ -83,7 +87,7 @@ def _render(lab: Lab, master: Master, result: Result, cells: list[dict[str, Json
     )
 
 
-def _exercises(master: Master, result: Result) -> tuple[dict[str, Exercise], list[str]]:
+def _exercises(master: Master, result: Result) -> tuple[dict[str, ExerciseFeedback], list[str]]:
     """Each graded cell with the comments on the answers that lead up to it, and those left over."""
     marks = {mark.grade_id: mark for mark in result.marks if mark.notebook == master.name}
     exercises = {}
@@ -92,10 +96,10 @@ def _exercises(master: Master, result: Result) -> tuple[dict[str, Exercise], lis
         if comment := result.comments.get((master.name, cell.grade_id or "")):
             # Formgrader tells markers that they can write markdown and formulas.
             comment = safe.text(comment)
-            markup = safe.Allowance().render(markdown.render, comment)
+            markup = safe.TimeBudget().render(markdown.render, comment)
             comments.append(markup or safe.preformatted(comment))
         if cell.grade_id in marks:
-            exercises[cell.grade_id] = Exercise(marks[cell.grade_id], tuple(comments))
+            exercises[cell.grade_id] = ExerciseFeedback(marks[cell.grade_id], tuple(comments))
             comments = []
     return exercises, comments
 
@@ -107,7 +111,7 @@ def _cells(path: Path) -> Iterator[dict[str, Json]]:
         return
     if OURS not in notebook["metadata"]:
         return  # Plain nbgrader wrote it, with the hidden tests in its cells and tracebacks.
-    allowance = safe.Allowance()
+    budget = safe.TimeBudget()
     for cell in notebook["cells"]:
         if OURS in cell["metadata"]:
             continue
@@ -116,7 +120,7 @@ def _cells(path: Path) -> Iterator[dict[str, Json]]:
         # A marker who opened the notebook in Jupyter has saved it in lines.
         source = "".join(cell["source"])
         if is_code and source.strip():
-            coloured = None if source.startswith("%%") else allowance.render(_highlight, source)
+            coloured = None if source.startswith("%%") else budget.render(_highlight, source)
             source = safe.preformatted(source) if coloured is None else f"<pre>{coloured}</pre>"
         yield {
             "is_code": is_code,

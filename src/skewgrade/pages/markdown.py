@@ -3,27 +3,25 @@
 import html
 import re
 from functools import lru_cache
+from typing import Any
 from xml.etree.ElementTree import tostring
 
 import mistune
 from latex2mathml.converter import convert_to_element
+from mistune.plugins.math import INLINE_MATH_PATTERN
 
 from skewgrade.pages import safe
 
 MOST_MARKDOWN = 30_000
 
-# Formulas are lifted out first, as in Jupyter, or their `_`, `*` and `|` would be read as markup.
-_CODE_OR_FORMULA = re.compile(
-    r"""(?<!`)(?P<ticks>`+)(?!`).*?(?<!`)(?P=ticks)(?!`)
-    | \$\$(?P<display>.{1,2000}?)\$\$
-    | \\\\\[(?P<bracketed>.{1,2000}?)\\\\\]
-    | \\\\\((?P<parenthesised>.{1,2000}?)\\\\\)
-    | (?P<environment>\\begin\{(?P<name>[a-z]{1,20}\*?)\}.{1,2000}?\\end\{(?P=name)\})
-    | \\[\\$`]
-    | \$(?P<inline>(?:\\.|\n(?!\n)|[^$\\\n]){1,1000}+)\$(?!\d)""",
-    re.S | re.X,
+# What Jupyter takes for a formula, and mistune's plugin does not.
+_JUPYTERS = (
+    r"\\\\\[(?P<large>(?s:.{1,2000}?))\\\\\]|\\\\\((?P<small>(?s:.{1,2000}?))\\\\\)"
+    r"|(?P<whole>\\begin\{(?P<name>[a-z*]{1,20})\}(?s:.{1,2000}?)\\end\{(?P=name)\})"
+    r"|\$(?P<spaced>(?:[^$\n]{0,1000}\n|\s)[^$]{1,1000})\$(?!\d)"
 )
-_PLACE = re.compile("\ue000([0-9]+)\ue001")
+# No line of a formula is a list or a heading.
+_SEVERAL_LINES = r"^[^\n`$]*(?:\$\$[^$`]{1,2000}\$\$|\\begin\{(?s:.{1,2000}?)\\end\{).*\n?"
 _MACRO = re.compile(r"\\(?:[egx]?def|let|(?:re)?new[a-z]+|provide[a-z]+|Declare[A-Za-z]+)\b")
 _UNKNOWN_TAG = re.compile(rf"<(?!!--|/?(?:{'|'.join(sorted(safe.TAGS))})[\s/>])", re.I)
 
@@ -32,43 +30,63 @@ class _Renderer(mistune.HTMLRenderer):
     """Shows what only looks like a tag, such as `<your answer>`, where a browser would hide it."""
 
     def inline_html(self, markup: str) -> str:
-        if not _UNKNOWN_TAG.match(markup) and ("=" in markup or not _is_prose(markup)):
+        # Like the middle of `a<b and c>d`.
+        is_prose = not markup.startswith("<!--") and len(markup.strip("</>").split()) > 1
+        if not _UNKNOWN_TAG.match(markup) and ("=" in markup or not is_prose):
             return markup
         return html.escape(markup)
 
     def block_html(self, markup: str) -> str:
-        return _UNKNOWN_TAG.sub("&lt;", markup) + "\n"
+        text = _UNKNOWN_TAG.sub("&lt;", markup)
+        return (
+            re.sub(
+                INLINE_MATH_PATTERN,
+                lambda m: self(_convert.inline(m[0], {}), mistune.BlockState()),
+                text,
+            )
+            + "\n"
+        )
+
+    def inline_math(self, latex: str) -> str:
+        return _formula(latex, display=False) or f"<code>${html.escape(latex)}$</code>"
+
+    def block_math(self, latex: str) -> str:
+        return _formula(latex, display=True) or f"<code>$${html.escape(latex)}$$</code>"
 
 
-def _is_prose(tag: str) -> bool:
-    """Whether this is like the middle of `a<b and c>d`."""
-    return not tag.startswith("<!--") and len(tag.strip("</>").split()) > 1
+def _jupyters_formula(parser: object, found: re.Match[str], state: mistune.InlineState) -> int:
+    large = found["large"] or found["whole"]
+    latex = large or found["small"] or found["spaced"]
+    state.append_token({"type": "block_math" if large else "inline_math", "raw": latex})
+    return found.end()
 
 
-_convert = mistune.create_markdown(
+def _one_paragraph(parser: object, found: re.Match[str], state: mistune.BlockState) -> int:
+    state.add_paragraph(found[0])
+    return found.end()
+
+
+_convert: Any = mistune.create_markdown(
     # Addresses are judged afterwards, by the sanitiser.
     renderer=_Renderer(escape=False, allow_harmful_protocols=True),
-    plugins=["strikethrough", "table", "url"],
+    plugins=["math", "strikethrough", "table", "url"],
 )
+_convert.block.rules.remove("block_math")  # It takes two formulas on a line for one.
+_convert.block.register("several_lines", _SEVERAL_LINES, _one_paragraph)
+_convert.inline.register("jupyters", _JUPYTERS, _jupyters_formula, before="escape")
 
 
 def render(source: str, pictures: safe.Pictures | None = None) -> str:
     if len(source) > MOST_MARKDOWN:
         raise safe.TooCostlyError
-    formulas: list[str] = []
-
-    def lift(match: re.Match[str]) -> str:
-        inline = match["inline"] or match["parenthesised"]
-        latex = inline or match["display"] or match["bracketed"] or match["environment"]
-        if not latex:
-            return match[0]
-        formulas.append(_formula(latex, not inline) or f"<code>{html.escape(match[0])}</code>")
-        return f"\ue000{len(formulas) - 1}\ue001"
-
-    markup = str(_convert(_CODE_OR_FORMULA.sub(lift, source.replace("\ue000", ""))))
-    # Each formula goes back once, however often a link's reference repeats its place.
-    waiting = {str(index): formula for index, formula in enumerate(formulas)}
-    return safe.clean(_PLACE.sub(lambda place: waiting.pop(place[1], ""), markup), pictures)
+    lines = (
+        # A bar in a formula must not end its cell of a table.
+        re.sub(INLINE_MATH_PATTERN, lambda m: re.sub(r"(?<!\\)\|", r"\\vert ", m[0]), line)
+        if line.startswith("|")
+        else line
+        for line in source.split("\n")
+    )
+    return safe.clean(_convert("\n".join(lines)), pictures)
 
 
 @lru_cache(maxsize=256)

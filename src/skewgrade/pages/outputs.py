@@ -10,9 +10,9 @@ from skewgrade.pages import markdown, safe
 _NOT_SHOWN = "[An interactive output, which cannot be shown here]"
 
 
-def normalise(outputs: Iterable[object], allowance: safe.Allowance) -> list[Output]:
-    """Each is built anew: a stream, an error, or one of a picture, clean HTML and text."""
-    made = (_output(output, allowance) for output in outputs if isinstance(output, dict))
+def normalise(outputs: Iterable[object], budget: safe.TimeBudget) -> list[Output]:
+    """Each output built anew: a stream, an error, or one of a picture, clean HTML and text."""
+    made = (_output(output, budget) for output in outputs if isinstance(output, dict))
     return [output for output in made if output is not None]
 
 
@@ -20,7 +20,7 @@ def display(data: dict[str, str], **metadata: Any) -> Output:
     return {"output_type": "display_data", "data": data, "metadata": metadata}
 
 
-def _output(output: dict[Any, Any], allowance: safe.Allowance) -> Output | None:
+def _output(output: dict[Any, Any], budget: safe.TimeBudget) -> Output | None:
     kind = output.get("output_type")
     if kind == "stream":
         name = "stderr" if output.get("name") == "stderr" else "stdout"
@@ -36,11 +36,11 @@ def _output(output: dict[Any, Any], allowance: safe.Allowance) -> Output | None:
         return {"output_type": kind, "ename": name, "evalue": value, "traceback": [traceback]}
     data = output.get("data")
     if kind in ("display_data", "execute_result") and isinstance(data, dict) and data:
-        return _rich(data, output.get("metadata"), allowance)
+        return _rich(data, output.get("metadata"), budget)
     return None
 
 
-def _rich(data: dict[Any, Any], metadata: object, allowance: safe.Allowance) -> Output:
+def _rich(data: dict[Any, Any], metadata: object, budget: safe.TimeBudget) -> Output:
     for kind in ("image/png", "image/jpeg"):
         if address := safe.picture(kind, data.get(kind)):
             return display({kind: address.partition(",")[2]}, **_width(metadata, kind))
@@ -55,7 +55,7 @@ def _rich(data: dict[Any, Any], metadata: object, allowance: safe.Allowance) -> 
         ("text/latex", markdown.render),
     ):
         if source := safe.text(data.get(kind)):
-            markup = allowance.render(how, source)
+            markup = budget.render(how, source)
             if markup is None:
                 # Of a long table, the plain form is the readable one. Prose has no other.
                 return display({"text/plain": plain if how is safe.clean and plain else source})
@@ -66,7 +66,7 @@ def _rich(data: dict[Any, Any], metadata: object, allowance: safe.Allowance) -> 
 
 
 def _width(metadata: object, kind: str) -> dict[str, Any]:
-    """A picture drawn for a sharp screen says how wide to show it."""
+    """The width at which a picture asks to be shown, as one drawn for a sharp screen does."""
     sizes = metadata.get(kind) if isinstance(metadata, dict) else None
     width = sizes.get("width") if isinstance(sizes, dict) else None
     return {kind: {"width": width}} if type(width) is int and 0 < width < 5000 else {}

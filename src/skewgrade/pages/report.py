@@ -5,9 +5,9 @@ from pathlib import Path
 
 from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
-from skewgrade.core.files import write_atomically
+from skewgrade.core.files import write_output
 from skewgrade.core.model import Lab, Result, Status
-from skewgrade.gradebook import finality, open_book
+from skewgrade.gradebook import finality, read_book
 from skewgrade.pages import report_figures, templates
 
 
@@ -15,15 +15,10 @@ def write(course: Course, lab: Lab, path: Path | None = None) -> Path:
     path = path or course.root / "reports" / f"{lab.name}.html"
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         raise SkewgradeError(f"{path} cannot hold the report. Name a file that ends in .html.")
-    with open_book(course, create=False) as book:
+    with read_book(course) as book:
         results = book.results(lab)
-    try:
-        # It names students, so it is not for everybody on the machine.
-        write_atomically(path, render(lab, results).encode(errors="replace"), mode=0o640)
-    except OSError as error:
-        raise SkewgradeError(
-            f"{path} cannot be written: {error.strerror}. Name another file with -o."
-        ) from error
+    # It names students, so it is not for everybody on the machine.
+    write_output(path, render(lab, results).encode(errors="replace"), mode=0o640)
     return path
 
 

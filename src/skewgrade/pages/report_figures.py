@@ -27,7 +27,7 @@ class Spread:
 
 
 @dataclass(frozen=True)
-class Exercise:
+class ExerciseFigures:
     notebook: str
     grade_id: str
     points: float
@@ -66,7 +66,7 @@ def spread(results: Sequence[Result]) -> Spread | None:
     return Spread(max_score, mean, tuple(quartiles), min(scores), max(scores), step, bars)
 
 
-def exercises(results: Sequence[Result]) -> list[Exercise]:
+def exercises(results: Sequence[Result]) -> list[ExerciseFigures]:
     columns = list(zip(*(result.marks for result in results), strict=True))
     # A half-marked question would lift the totals of just those whose answers came first.
     finished = [all(mark.score is not None for mark in column) for column in columns]
@@ -77,14 +77,14 @@ def exercises(results: Sequence[Result]) -> list[Exercise]:
     return [_exercise(column, totals) for column in columns]
 
 
-def reteach(exercises: Iterable[Exercise]) -> list[Exercise]:
+def reteach(exercises: Iterable[ExerciseFigures]) -> list[ExerciseFigures]:
     """The hard exercises among those that are fully marked, the hardest first."""
     marked = (one for one in exercises if not one.unmarked)
     hard = (one for one in marked if one.earned is not None and one.earned < HARD)
     return sorted(hard, key=attrgetter("earned"))
 
 
-def _exercise(column: Sequence[RecordedMark], totals: Sequence[float]) -> Exercise:
+def _exercise(column: Sequence[RecordedMark], totals: Sequence[float]) -> ExerciseFigures:
     first = column[0]
     marked = [pair for pair in zip(column, totals, strict=True) if pair[0].score is not None]
     unmarked = len(column) - len(marked)
@@ -97,7 +97,7 @@ def _exercise(column: Sequence[RecordedMark], totals: Sequence[float]) -> Exerci
         first.role is Role.TEST or not unmarked or any(mark.manual is not None for mark in column)
     )
     why = _why_undefined(scores, others) if is_begun else "not marked yet"
-    return Exercise(
+    return ExerciseFigures(
         notebook=first.notebook,
         grade_id=first.grade_id,
         points=first.points,

@@ -52,7 +52,7 @@ class TooCostlyError(ValueError):
     """Rendering this would take too long or give too much."""
 
 
-class Allowance:
+class TimeBudget:
     """The time for rendering one notebook. What is too costly, or comes too late, stays text."""
 
     def __init__(self) -> None:

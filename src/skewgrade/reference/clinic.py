@@ -96,7 +96,7 @@ def undersampled(lowest: bool = True) -> pd.DataFrame:
 def intervals(
     matrices: dict[str, Counts], method: str = "wilson", of_all_rows: bool = False
 ) -> dict[str, dict[str, float]]:
-    """By column, then by rule. `of_all_rows` is the mistake of taking every row as a trial."""
+    """Intervals by column and rule. `of_all_rows` is the mistake of counting every row a trial."""
     table: dict[str, dict[str, float]] = {}
     for rule, matrix in matrices.items():
         for metric, errors in (("sensitivity", matrix.fn), ("precision", matrix.fp)):

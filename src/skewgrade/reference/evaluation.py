@@ -39,7 +39,7 @@ class Trial:
     dataset: int
     seed: int
     folds: int | None
-    """None to test on the training data."""
+    """The number of folds. None to test on the training data."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,7 +24,7 @@ class Counts:
 
     @staticmethod
     def of(actual: Iterable[object], flagged: Iterable[object]) -> Counts:
-        """From each case's true class and prediction, both as 0 and 1 or as booleans."""
+        """The counts of each case's true class and prediction, as 0 and 1 or as booleans."""
         pairs = Counter(zip(map(bool, actual), map(bool, flagged), strict=True))
         return Counts(
             tp=pairs[True, True],
@@ -35,7 +35,7 @@ class Counts:
 
     @staticmethod
     def at(actual: Iterable[object], probabilities: Iterable[float], threshold: float) -> Counts:
-        """A case is flagged when its probability is at least the threshold."""
+        """The counts when a case is flagged if its probability is at least the threshold."""
         return Counts.of(actual, (p >= threshold for p in probabilities))
 
     @property

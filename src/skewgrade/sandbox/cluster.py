@@ -9,8 +9,8 @@ import os
 import threading
 import uuid
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import Self
 
 from skewgrade.core.course import Course
 from skewgrade.core.errors import MachineFault, SkewgradeError
@@ -37,7 +37,7 @@ class Cluster:
             raise SkewgradeError(
                 "--scheduler needs Dask. Install skewgrade with its `cluster` extra."
             ) from None
-        self._address, self._private = address, course.private_folders()
+        self._address, self._private = address, course.private_paths()
         self._software = _software()
         try:
             get_address_host(address)  # A client with a misspelt scheme takes long to give up.
@@ -47,17 +47,15 @@ class Cluster:
         self._wait_for_a_worker()
         self.size = sum(self._client.nthreads().values())
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
+    def close(self) -> None:
         self._client.close()
 
     def run(self, job: Job, libraries: Sequence[str], confined: bool) -> Outcome:
-        """If a worker dies, the scheduler gives its job to another."""
-        task = _Task(job, libraries, confined, self._private, self._software)
+        """Run a job on some worker. If that dies, the scheduler gives the job to another."""
+        # One opaque value, so that Dask does not search a job's insides for tasks of its own.
+        task = partial(_on_a_worker, job, libraries, confined, self._private, self._software)
         try:
-            future = self._client.submit(task.run, key=f"notebook-{uuid.uuid4().hex}")
+            future = self._client.submit(task, key=f"notebook-{uuid.uuid4().hex}")
             while True:
                 try:
                     outcome: Outcome = future.result(timeout=_SECONDS_WITHOUT_WORKERS)
@@ -81,35 +79,22 @@ class Cluster:
             ) from None
 
 
-class _Task:
-    """One opaque value, so that Dask does not search a job's insides for tasks of its own."""
-
-    def __init__(
-        self,
-        job: Job,
-        libraries: Sequence[str],
-        confined: bool,
-        private: list[Path],
-        software: set[str],
-    ) -> None:
-        self._job, self._libraries, self._confined = job, libraries, confined
-        self._private, self._software = private, software
-
-    def run(self) -> Outcome:
-        worker = f"The worker on {os.uname().nodename}"
-        if differences := self._software ^ _software():
-            raise MachineFault(
-                f"{worker} has other software than this machine: {', '.join(sorted(differences))}. "
-                "Install the same versions on both."
-            )
-        pool = _pool(self._job.limits, tuple(self._private))
-        try:
-            return pool.run(self._job, self._libraries, self._confined)
-        except NoConfinement as fault:
-            raise MachineFault(
-                f"{worker} cannot confine students' code ({fault}), so it ran none. To run it "
-                "with all of the worker's rights instead, add --unconfined."
-            ) from None
+def _on_a_worker(
+    job: Job, libraries: Sequence[str], confined: bool, private: list[Path], software: set[str]
+) -> Outcome:
+    worker = f"The worker on {os.uname().nodename}"
+    if differences := software ^ _software():
+        raise MachineFault(
+            f"{worker} has other software than this machine: {', '.join(sorted(differences))}. "
+            "Install the same versions on both."
+        )
+    try:
+        return _pool(job.limits, tuple(private)).run(job, libraries, confined)
+    except NoConfinement as fault:
+        raise MachineFault(
+            f"{worker} cannot confine students' code ({fault}), so it ran none. To run it "
+            "with all of the worker's rights instead, add --unconfined."
+        ) from None
 
 
 _pools: dict[object, Pool] = {}

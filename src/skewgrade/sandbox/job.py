@@ -17,7 +17,7 @@ class Kind(StrEnum):
     ASSERT = "assert"
     """Run a test of plain asserts."""
     LEARN = "learn"
-    """The same on the solution, also sending back what its guard must let pass."""
+    """Run plain asserts on the solution, and send back what their guard must let pass."""
     RECORD = "record"
     """Run a whole test on the solution, and send back what each `check` expects."""
     FILES = "files"
@@ -36,15 +36,15 @@ class Step:
     protected: tuple[str, ...] | None = None
     """For a student's cell, the lab's names that it has no call to rebind."""
     watched: tuple[str, ...] = ()
-    """Those of them whose objects it has any way to reach, and so is seen to change or not."""
+    """The protected names whose objects the cell can reach, and so is seen to change or not."""
     undo_at: int | None = None
-    """In a second reading, the step by which the names that it rebound are the lab's again."""
+    """In a retry, the step by which the names that it rebound are the lab's again."""
     undone_at_once: tuple[str, ...] = ()
     """The names that cannot wait for that, as the cell's own test needs them."""
     lent: tuple[str, ...] = ()
-    """In a second reading, the lab's objects of which the cell gets only a copy."""
+    """In a retry, the lab's objects of which the cell gets only a copy."""
     asked: tuple[str, ...] = ()
-    """Of the names that students are asked to define, those in a plain test, or the built-ins."""
+    """The names that students are asked to define: those in a plain test, or the built-ins."""
     exempt: tuple[str, ...] = ()
     """For plain asserts, what the guard was seen to get wrong on the solution."""
     rehearsed: Mapping[str, str] = field(default_factory=dict)
@@ -58,7 +58,7 @@ class Job:
     settings: Settings
     limits: Limits
     seed: str = "students"
-    """For generators that the code leaves unseeded. The references are drawn with another."""
+    """The seed for generators that the code leaves unseeded. The references have another."""
     data_folders: Mapping[str, str] = field(default_factory=dict)
     """The folders outside the lab that it may read, each with a digest of what is in it."""
 

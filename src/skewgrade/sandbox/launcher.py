@@ -117,7 +117,7 @@ class Launcher:
 
 
 def _clean_environment(home: Path, cache: Path) -> dict[str, str]:
-    """Nothing of the instructor's, whose variables may hold tokens."""
+    """A notebook's variables. None is the instructor's, which may hold tokens."""
     return {
         "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
         "HOME": str(home),

@@ -4,9 +4,8 @@ import math
 import os
 import threading
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Self
 
 import psutil
 
@@ -17,8 +16,8 @@ from skewgrade.sandbox.job import Job, Outcome
 from skewgrade.sandbox.launcher import Launcher, NoConfinement
 
 
-class Pool:
-    """Starts nothing until it is given work. Safe to call from many threads."""
+class Pool(AbstractContextManager["Pool"]):
+    """Runs jobs for any number of threads. It starts nothing until it is given one."""
 
     def __init__(self, limits: Limits, private: Iterable[Path]) -> None:
         self._limits, self._private = limits, list(private)
@@ -27,9 +26,6 @@ class Pool:
         self._lock = threading.Lock()
         self._launcher: Launcher | None = None
         self._closed = False
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
@@ -80,5 +76,5 @@ def _size(limits: Limits) -> int:
 
 def probe_confinement(course: Course) -> str:
     """Why students' code cannot be confined on this machine. Empty when it can."""
-    with Pool(course.limits, course.private_folders()) as pool:
+    with Pool(course.limits, course.private_paths()) as pool:
         return pool.confinement_fault()

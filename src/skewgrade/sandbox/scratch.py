@@ -57,7 +57,7 @@ def _fill(folder: Path, files: Mapping[str, bytes], data_folders: Iterable[str])
 
 
 def require_room(folder: Path, size: int = _LEAST_ROOM) -> None:
-    """Found by writing, since a quota does not show in the free space."""
+    """Stop unless a folder has room. It is found by writing, as free space hides a quota."""
     with _explaining(folder), tempfile.TemporaryFile(dir=folder) as file:
         if hasattr(os, "posix_fallocate"):
             os.posix_fallocate(file.fileno(), 0, size)

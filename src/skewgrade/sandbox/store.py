@@ -12,8 +12,8 @@ from skewgrade.sandbox import versions
 from skewgrade.sandbox.job import Job, Outcome
 
 
-class Store:
-    """For one lab, whose lock the caller holds."""
+class RunStore:
+    """The stored outcomes of one lab, whose lock the caller holds."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder / versions.installed()
@@ -21,22 +21,22 @@ class Store:
             if old != self._folder:
                 shutil.rmtree(old, ignore_errors=True)
         self._guard = threading.Lock()
-        self.fresh: set[str] = set()
+        self._fresh: set[str] = set()
         """The jobs that were run, not found, since the store was opened."""
         self._running: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     def get(self, job: Job, confined: bool, run: Callable[[], Outcome], reuse: bool) -> Outcome:
-        """Without `reuse`, an outcome from before the store was opened does not count."""
+        """A job's outcome, stored or new. Without `reuse`, none from an earlier command counts."""
         key = digest(confined, {**vars(job), "steps": [vars(step) for step in job.steps]})
         path = self._folder / f"{key}.json"
         with self._guard:
             lock = self._running.setdefault(key, threading.Lock())
         with lock:
-            if (reuse or key in self.fresh) and (stored := read_cache(path, key)) is not None:
+            if (reuse or key in self._fresh) and (stored := read_cache(path, key)) is not None:
                 return tuple(map(_cell_run, stored))
             outcome = run()
             write_cache(path, [vars(cell) for cell in outcome], key)
-            self.fresh.add(key)
+            self._fresh.add(key)
             return outcome
 
 

@@ -32,7 +32,7 @@ class _Stopped(Exception):
 
 
 def run(launcher: Launcher, job: Job, confined: bool) -> Outcome:
-    """A cell that hangs, dies or passes a limit is left out, and the rest run again without it.
+    """Run a job. A cell that hangs, dies or passes a limit is left out, and the rest rerun.
 
     What may be the machine's doing is believed only if the machine is well and it happens twice.
     """

@@ -19,7 +19,7 @@ def installed() -> str:
 
 
 def _importable() -> list[str]:
-    """A module may also be supplied as a bare file, or through PYTHONPATH."""
+    """The name of every module, as one may be a bare file or come through PYTHONPATH."""
     added = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     found = pkgutil.iter_modules([*_libraries(), *filter(os.path.isabs, added)])
     return sorted(module.name for module in found)
@@ -30,7 +30,7 @@ def _libraries() -> list[str]:
 
 
 def packages() -> list[str]:
-    """Each as `name-version`, read from the names of their folders: opening them all is slow."""
+    """Each package as `name-version`, from the name of its folder: opening them all is slow."""
     return [
         name.rpartition(".")[0]
         for folder in _libraries()

@@ -14,7 +14,7 @@ from skewgrade.sandbox.scratch import WORK
 _THREADS_A_PROCESS = 16
 _MOST_STRETCH = 20
 _LONGEST_GAP = 0.5
-"""Longer, and the grader was suspended, perhaps together with the notebook."""
+"""The most seconds counted between two looks. In a longer gap the grader was suspended."""
 
 
 class Clock:
@@ -34,9 +34,9 @@ class Usage(NamedTuple):
 
     passed: float
     waited: float
-    """By the notebook's main thread, for a core."""
+    """The time that the notebook's main thread waited for a core."""
     worked: float
-    """By all of its processes."""
+    """The processor time of all its processes."""
 
     @classmethod
     def read(cls, clock: Clock, group: int, processes: list[psutil.Process]) -> "Usage":
@@ -89,7 +89,7 @@ def excess(processes: list[psutil.Process], folder: Path, given: int, limits: Li
 
 
 def _memory_shared_out(processes: list[psutil.Process]) -> int:
-    """Slower than resident size, but counts once the pages that forks share."""
+    """The memory in use, with pages that forks share counted once. It is slow to find."""
     total = 0
     for process in processes:
         with suppress(psutil.Error):

@@ -7,7 +7,7 @@ from skewgrade.core.course import Course
 from skewgrade.core.model import Lab, Settings
 from skewgrade.gradebook import open_book
 from skewgrade.grading import proof
-from skewgrade.grading.grade_notebook import Examiner
+from skewgrade.grading.grade_notebook import NotebookGrader, Runner
 from skewgrade.lab import master, release_folder
 from skewgrade.lab.secrets import require_clean
 from skewgrade.sandbox.pool import Pool
@@ -18,13 +18,16 @@ def build_all(course: Course, names: Sequence[str]) -> Iterator[Lab]:
     labs = [_load(course, course.require_lab(name)) for name in names]
     for lab in labs:
         require_clean(lab)
-    with ThreadPoolExecutor() as threads, Pool(course.limits, course.private_folders()) as pool:
+    if course.gradebook.exists():
+        with open_book(course):
+            pass  # An older one is upgraded by the stored runs, which proving replaces.
+    with ThreadPoolExecutor() as threads, Pool(course.limits, course.private_paths()) as pool:
         # Only the instructor's own code runs, so a machine that cannot confine will do.
-        confined = not pool.confinement_fault()
+        runner = Runner(pool.run, confined=not pool.confinement_fault())
 
         def prove(lab: Lab) -> Lab:
             with course.lock(lab.name):
-                proof.prove(Examiner(course, lab, pool), lab, pool, confined)
+                proof.prove(NotebookGrader(course, lab, runner))
             return lab
 
         for lab in threads.map(prove, labs):

@@ -4,9 +4,8 @@ import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
-from typing import NamedTuple
 
 from skewgrade.core import privacy
 from skewgrade.core.course import CONFIG_FILE, Course
@@ -29,39 +28,24 @@ Classifier("weka.classifiers.trees.J48")
 """
 
 
-class Finding(NamedTuple):
-    name: str
-    fault: str
-    """Empty when all is well."""
-    remedy: str
-    """Empty when the fault's own text says what to do."""
-
-
 class _Fault(Exception):
-    """Its arguments are the fault and the remedy."""
+    """What a check raises, with the fault and the remedy as its arguments."""
 
 
-def examine(course: Course) -> Iterator[Finding]:
-    checks: dict[str, Callable[[Course], None]] = {
-        "Settings": _settings,
-        "Labs": _labs,
-        "Java": _java,
-        "Data": _data,
-        "Confinement": _confinement,
-        "Gradebook": _gradebook,
-        "Permissions": _permissions,
-    }
-    for name, run in checks.items():
+def examine(course: Course) -> Iterator[tuple[str, str, str]]:
+    """Each check's name, its fault (empty when all is well), and a remedy if the fault has none."""
+    for check in (_settings, _labs, _java, _data, _confinement, _gradebook, _permissions):
+        name = check.__name__.strip("_").capitalize()
         try:
-            run(course)
+            check(course)
         except _Fault as fault:
-            yield Finding(name, *fault.args)
+            yield name, fault.args[0], fault.args[1]
         except (SkewgradeError, SkewlabError) as error:
-            yield Finding(name, str(error), "")
+            yield name, str(error), ""
         except OSError as error:
-            yield Finding(name, str(error), "Run this as the course's owner.")
+            yield name, str(error), "Run this as the course's owner."
         else:
-            yield Finding(name, "", "")
+            yield name, "", ""
 
 
 def _settings(course: Course) -> None:
@@ -133,15 +117,8 @@ def _confinement(course: Course) -> None:
 
 
 def _gradebook(course: Course) -> None:
-    with closing(Database(course, create=False)) as database, database.reading() as sql:
-        (verdict,) = sql.execute("PRAGMA integrity_check(1)").fetchone()
-        if verdict != "ok":
-            raise _Fault(
-                f"{database.path} is damaged: {' '.join(verdict.split())}",
-                f"Move it away, copy the newest file of {database.backups.folder} in "
-                "its place, if any, and grade again.",
-            )
-        database.check(sql)
+    with closing(Database(course, is_writing=False)) as database:
+        database.verify()
     # SQLite writes its journal beside the file.
     for path in (database.path, database.path.parent):
         if path.exists() and not os.access(path, os.W_OK):
@@ -151,11 +128,8 @@ def _gradebook(course: Course) -> None:
 
 
 def _permissions(course: Course) -> None:
-    root, *folders = course.private_folders()
-    folders += [course.folder("source", lab) for lab in course.labs()]
-    with closing(Database(course, create=False)) as database:
-        secrets = [*folders, database.path, root / ".skewgrade", root / ".git", privacy.PACKAGE]
-    if exposed := privacy.exposed(secrets):
+    root, *parts = course.private_paths()
+    if exposed := privacy.exposed([*parts, privacy.PACKAGE]):
         # Closing the course's own folder also covers what is put there later.
         to_close = {root if path.is_relative_to(root) else path for path in exposed}
         raise _Fault(

@@ -1,10 +1,10 @@
-"""Grading a class: intake -> execute -> judge -> record -> feedback."""
+"""Grading a class: intake -> grading -> gradebook -> pages."""
 
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import islice
 
@@ -17,25 +17,27 @@ from skewgrade.core.untrusted_folder import load
 from skewgrade.gradebook import open_book
 from skewgrade.gradebook.stamps import HandIn, Stamps
 from skewgrade.grading.grade_notebook import Runner
-from skewgrade.grading.grade_submission import Bench, Editions
+from skewgrade.grading.grade_submission import SubmissionGrader
 from skewgrade.intake import added_exercises
 from skewgrade.intake.collect import earlier_work
 from skewgrade.lab import master, release_folder
 from skewgrade.lab.secrets import require_clean
 from skewgrade.pages import feedback
 from skewgrade.sandbox import versions
+from skewgrade.sandbox.cluster import Cluster
+from skewgrade.sandbox.job import Job, Outcome
 from skewgrade.sandbox.pool import Pool
 
 _SECONDS_A_BATCH = 0.5
 
 
 @dataclass(frozen=True)
-class Options:
+class GradeOptions:
     students: Sequence[str] | None = None
     rerun: bool = False
     """Run students' code even where a result is stored."""
     force: bool = False
-    """That, and compute the references again too."""
+    """Run students' code and compute the references, even where a result is stored."""
     rewrite: bool = False
     """Write every feedback page again, even one that is current."""
     unconfined: bool = False
@@ -50,28 +52,28 @@ class Summary:
     executed: int
     """The notebooks that had to be run for them."""
     other_settings: list[Settings]
-    """Those of earlier releases, which some of them came from and were graded with."""
+    """The settings of earlier releases, which some of them came from and were graded with."""
 
 
 def grade(
     course: Course,
     name: str,
-    options: Options,
+    options: GradeOptions,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Summary:
     lab = master.load(course, name)
     require_clean(lab)
     with course.lock(lab.name), open_book(course) as book, ExitStack() as stack:
         book.sync(lab)
-        students = _chosen(course, lab, options.students)
+        students = course.submitters(lab.name, options.students)
         recorded = {} if options.force or options.rerun else book.stamps(lab.name)
         stale = _stale(course, lab, students, recorded, _is_confined(course, options))
         executed = done = 0
         other_settings = []
         if stale:
             progress(0, len(stale))
-            marker = _Marker(course, lab, options, book.answered(lab.name), stack)
-            for batch in marker.mark_all(stale):
+            grader = _ClassGrader(course, lab, options, book.answered(lab.name), stack)
+            for batch in grader.grade_all(stale):
                 # The stamp goes in last: a run killed before it does this student again.
                 for graded in batch:
                     feedback.write_autograded(course, lab, graded)
@@ -79,18 +81,11 @@ def grade(
                 results = book.results(lab, [graded.student for graded in batch])
                 feedback.refresh(course, lab, results, force=options.force)
                 progress(done := done + len(batch), len(stale))
-            executed, other_settings = marker.editions.executed, marker.editions.other_settings
+            executed, other_settings = grader.executed, grader.submissions.other_settings
+        book.store_penalties(lab)  # The policy may have changed.
         results = book.results(lab, options.students)
         feedback.refresh(course, lab, results, force=options.rewrite)
         return Summary(results, done, executed, other_settings)
-
-
-def _chosen(course: Course, lab: Lab, wanted: Sequence[str] | None) -> list[str]:
-    students = course.submitters(lab.name)
-    if unknown := sorted(set(wanted or ()) - set(students)):
-        folder = course.folder("submitted", lab.name, unknown[0])
-        raise SkewgradeError(f"{unknown[0]!r} has not handed in {lab.name}: there is no {folder}.")
-    return students if wanted is None else sorted(set(wanted))
 
 
 def _stale(
@@ -109,7 +104,7 @@ def _stale(
     }
 
 
-def _is_confined(course: Course, options: Options) -> bool:
+def _is_confined(course: Course, options: GradeOptions) -> bool:
     return not (options.unconfined or course.unconfined)
 
 
@@ -117,39 +112,41 @@ def _software(confined: bool) -> str:
     return versions.installed() + ("" if confined else "-unconfined")
 
 
-class _Marker:
+class _ClassGrader:
     """Takes submissions from their folders to their marks, many at a time. Records nothing."""
 
     def __init__(
-        self, course: Course, lab: Lab, options: Options, answered: set[str], stack: ExitStack
+        self, course: Course, lab: Lab, options: GradeOptions, answered: set[str], stack: ExitStack
     ) -> None:
         self._course, self._lab, self._limits = course, lab, course.limits
         self._stamps, self._answered = Stamps(course, lab), answered
         self._confined = confined = _is_confined(course, options)
         self._threads = stack.enter_context(ThreadPoolExecutor(max_workers=4096))
         # Entered after the threads, so closed before them: that is what ends a running job.
-        pool = stack.enter_context(Pool(self._limits, course.private_folders()))
-        runner: Runner = pool.run
-        self._width = pool.size
+        pool = stack.enter_context(Pool(self._limits, course.private_paths()))
+        place: Pool | Cluster = pool
         fault = pool.confinement_fault() if confined else ""
         if options.scheduler:
-            from skewgrade.sandbox.cluster import Cluster
-
-            cluster = stack.enter_context(Cluster(options.scheduler, course))
-            runner, self._width = cluster.run, cluster.size
+            place = stack.enter_context(closing(Cluster(options.scheduler, course)))
         elif fault:
             raise SkewgradeError(
                 f"Students' code cannot be confined on this machine ({fault}), so none was run. "
                 "Grade on Linux 5.13 or later with Landlock and libseccomp. To run it with all of "
                 "your own rights instead, use `skewgrade grade --unconfined`."
             )
-        reuse = not (options.force or options.rerun)
-        bench = Bench(pool, confined and not fault, runner, confined, options.force, reuse)
-        release_folder.remember(course, lab)
-        self.editions = Editions(course, lab, bench)
+        self._width, self.executed = place.size, 0
 
-    def mark_all(self, hand_ins: dict[str, HandIn]) -> Iterator[list[Graded]]:
-        """In small batches as they finish, with few in memory whatever the size of the class."""
+        def counted(job: Job, libraries: Sequence[str], confined: bool) -> Outcome:
+            self.executed += 1
+            return place.run(job, libraries, confined)
+
+        own = Runner(pool.run, confined and not fault, reuse=not options.force)
+        students = Runner(counted, confined, reuse=not (options.force or options.rerun))
+        release_folder.remember(course, lab)
+        self.submissions = SubmissionGrader(course, lab, own, students)
+
+    def grade_all(self, hand_ins: dict[str, HandIn]) -> Iterator[list[Graded]]:
+        """Grade in small batches, with few submissions in memory whatever the class's size."""
         waiting = iter(hand_ins.items())
         running: set[Future[Graded]] = set()
         batch: list[Graded] = []
@@ -157,7 +154,7 @@ class _Marker:
         while True:
             # Spare threads keep the cores busy while others wait for a twin's identical job.
             more = islice(waiting, 4 * self._width - len(running))
-            running.update(self._threads.submit(self._mark, *item) for item in more)
+            running.update(self._threads.submit(self._read_and_grade, *item) for item in more)
             finished, running = wait(running, _SECONDS_A_BATCH, FIRST_COMPLETED)
             batch += (future.result() for future in finished)
             is_over = not finished and not running
@@ -169,13 +166,13 @@ class _Marker:
             if is_over:
                 return
 
-    def _mark(self, student: str, hand_in: HandIn) -> Graded:
+    def _read_and_grade(self, student: str, hand_in: HandIn) -> Graded:
         folder = self._course.folder("submitted", self._lab.name, student)
         try:
             submission = added_exercises.read(
-                self._lab, self.editions.known, student, folder, self._limits
+                self._lab, self.submissions.known, student, folder, self._limits
             )
-            return self._examine(submission, self._stamps.of(hand_in, _software(self._confined)))
+            return self._grade(submission, self._stamps.of(hand_in, _software(self._confined)))
         except (SkewgradeError, OSError):
             raise  # The machine's fault, which would strike every student.
         except Exception as error:
@@ -186,19 +183,18 @@ class _Marker:
                 f"{report.relative_to(self._course.root)}."
             )
             stamp = self._stamps.of(hand_in, software="failed")  # So the next run tries again.
-            when, _ = intake.handed_in_at(load(folder, self._limits))
+            when, _ = load(folder, self._limits).handed_in()
             return Graded(student, Status.UNREADABLE, (note,), (), when, stamp)
 
-    def _examine(self, submission: Submission, stamp: str) -> Graded:
+    def _grade(self, submission: Submission, stamp: str) -> Graded:
         student, status, notes = submission.student, submission.status, list(submission.notes)
-        notebooks = []
-        for graded, verdict, more in self.editions.examine(submission):
-            status = status.or_worse(verdict)
-            notes += more
-            notebooks.append(graded)
+        notebooks = tuple(self.submissions.grade(submission))
+        for graded in notebooks:
+            status = status.or_worse(graded.status)
+            notes += graded.notes
         if notebooks and not intake.is_answered(submission.notebooks):
             was_answered = student in self._answered
             if found := earlier_work.find(self._course, self._lab, student, was_answered):
                 status = Status.REVIEW
                 notes.append(f"No answer is filled in, but earlier work had some: see {found}.")
-        return Graded(student, status, tuple(notes), tuple(notebooks), submission.timestamp, stamp)
+        return Graded(student, status, tuple(notes), notebooks, submission.timestamp, stamp)

@@ -10,17 +10,17 @@ from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.files import write_atomically
 from skewgrade.core.model import Lab
 from skewgrade.core.untrusted_folder import SECRET
-from skewgrade.gradebook import finality, open_book
+from skewgrade.gradebook import finality, read_book
 from skewgrade.pages import feedback, receipt
 
 MOST_NAMES = 20
-"""Each name costs a copy of the page."""
+"""The most notebooks of one student that feedback is filed under, at a copy each."""
 
 
 def hand_back(course: Course, lab: Lab, folder: Path, log: logging.Logger) -> None:
-    """`folder` is the exchange's for feedback. `log` is told who gets none, and why."""
-    with course.lock(lab.name), open_book(course) as book:
-        results = book.results(lab, course.chosen(course.submitters(lab.name)))
+    """Copy final feedback to the exchange's `folder`, and tell `log` who gets none and why."""
+    with course.lock(lab.name), read_book(course) as book:
+        results = book.results(lab, course.chosen_students(course.submitters(lab.name)))
         feedback.refresh(course, lab, results)
         held, released = [], 0
         for result in results:

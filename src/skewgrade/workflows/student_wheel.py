@@ -1,6 +1,7 @@
 """The students' installable: `skewlab` alone, since our own wheel holds the solutions."""
 
 import logging
+from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,10 +9,10 @@ from tempfile import TemporaryDirectory
 from packaging.requirements import Requirement
 from wheel.wheelfile import WheelFile
 
-import skewlab
 from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
-from skewgrade.core.files import write_atomically
+from skewgrade.core.files import write_output
+from skewgrade.core.software import package_files
 from skewgrade.lab import master
 from skewgrade.lab.lab_files import cause_by_content
 from skewgrade.lab.secrets import how_to_allow
@@ -44,35 +45,33 @@ _WHEEL = "Wheel-Version: 1.0\nGenerator: skewgrade\nRoot-Is-Purelib: true\nTag: 
 
 def build(folder: Path, course: Course | None = None) -> Path:
     """Write the wheel into `folder`, with no network, unless it holds a secret of `course`."""
-    grader = metadata.distribution("skewgrade")
-    package = Path(skewlab.__file__).parent
-    files = {
-        name.as_posix(): path.read_bytes()
-        for path in sorted(package.rglob("*"))
-        if path.is_file()
-        for name in [path.relative_to(package.parent)]
-        if not any(part.startswith((".", "__pycache__")) for part in name.parts)
-    }
+    files = contents()
     if course:
-        _require_clean(files, course)
-    stem = f"skewlab-{grader.version}"
-    files[f"{stem}.dist-info/METADATA"] = _metadata(grader).encode()
-    files[f"{stem}.dist-info/WHEEL"] = _WHEEL.encode()
-    if licence := grader.read_text("licenses/LICENSE"):
-        files[f"{stem}.dist-info/licenses/LICENSE"] = licence.encode()
-
-    target = folder / f"{stem}-py3-none-any.whl"
+        _require_clean({n: data for n, data in files.items() if ".dist-info/" not in n}, course)
     with TemporaryDirectory() as scratch:
-        with WheelFile(Path(scratch, target.name), "w") as wheel:
-            for name, content in files.items():
-                wheel.writestr(name, content)
-        try:
-            write_atomically(target, Path(scratch, target.name).read_bytes())
-        except OSError as error:
-            raise SkewgradeError(
-                f"{target} cannot be written: {error.strerror}. Name another folder."
-            ) from error
-    return target
+        wheel = pack(files, Path(scratch))
+        write_output(folder / wheel.name, wheel.read_bytes(), 0o644)
+    return folder / wheel.name
+
+
+def contents() -> dict[str, bytes]:
+    """The wheel's files, by path."""
+    grader = metadata.distribution("skewgrade")
+    information = f"skewlab-{grader.version}.dist-info"
+    return package_files("skewlab") | {
+        f"{information}/METADATA": _metadata(grader).encode(),
+        f"{information}/licenses/LICENSE": (grader.read_text("licenses/LICENSE") or "").encode(),
+    }
+
+
+def pack(files: Mapping[str, bytes], folder: Path) -> Path:
+    """Make a wheel of pure Python from its files, among which is its METADATA."""
+    (information,) = (Path(name).parent for name in files if name.endswith(".dist-info/METADATA"))
+    path = folder / f"{information.stem}-py3-none-any.whl"
+    with WheelFile(path, "w") as wheel:
+        for name, content in {**files, f"{information}/WHEEL": _WHEEL}.items():
+            wheel.writestr(name, content)
+    return path
 
 
 def _require_clean(files: dict[str, bytes], course: Course) -> None:

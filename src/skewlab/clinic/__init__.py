@@ -13,7 +13,7 @@ from skewlab.clinic.charts import (
 )
 from skewlab.clinic.data import draw, load, probability, split
 from skewlab.clinic.explorer import explore_precision
-from skewlab.clinic.waiting import needs
+from skewlab.waiting import needs
 
 __all__ = [
     "draw",

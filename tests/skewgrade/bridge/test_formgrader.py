@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from nbgrader.api import Gradebook
 from playwright.sync_api import expect
 
 from browser import chromium, open_tab
@@ -96,6 +97,8 @@ def test_every_score_that_formgrader_shows_is_the_exported_one(course, visit):
     expect(page.locator("#late")).to_contain_text(
         "up to 7. Less a penalty of 0.7, the score is 6.3"
     )
+    with Gradebook(course.directory.db_url, "skewlab") as book:
+        assert book.find_submission("small", "late").late_submission_penalty == pytest.approx(0.7)
     for path in ("manage_submissions/small", "gradebook/small/small", "manage_students"):
         expect(visit(path).locator("#main-table")).to_contain_text("6.3 / 7")
     for path in ("manage_students/late", "manage_students/late/small"):

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from gradebooks import course_and_lab, dump, graded, nbgraders, results, save
-from notebooks import run
+from notebooks import run, small_lab
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.model import Student
-from skewgrade.gradebook import database, open_book
+from skewgrade.gradebook import database, open_book, read_book
 
 
 def execute(course, *statements):
@@ -39,7 +39,7 @@ def test_nbgrader_finds_nothing_to_upgrade(tmp_path):
 
 def test_reading_makes_no_gradebook(tmp_path):
     course, lab = course_and_lab(tmp_path)
-    with open_book(course, create=False) as book:
+    with read_book(course) as book:
         assert (book.results(lab), book.students(), book.stamps("small")) == ([], [], {})
     assert not (tmp_path / "gradebook.db").exists()
 
@@ -140,3 +140,21 @@ def test_an_empty_field_keeps_what_the_class_list_had(tmp_path):
         book.add_students([Student("007", "Zoë", "One", "s@example.org", "12")])
         book.add_students([Student("007", last_name="Two")])
         assert book.students() == [Student("007", "Zoë", "Two", "s@example.org", "12")]
+
+
+def test_sqlite_refuses_a_reader_any_change(tmp_path):
+    course, lab = course_and_lab(tmp_path)
+    save(course, lab)
+    with read_book(course) as book, pytest.raises(SkewgradeError, match="readonly"):
+        book.add_students([Student("s01")])
+
+
+def test_a_written_answer_may_be_a_raw_cell(tmp_path):
+    cells = small_lab()
+    cells[-1].cell_type = "raw"
+    course, lab = course_and_lab(tmp_path, cells)
+    save(course, lab, graded(lab, "s01"))
+    execute(course, "UPDATE grade_cells SET cell_type = 'raw'")  # As 0.1.0 stored it.
+    save(course, lab, graded(lab, "s01"))
+    with nbgraders(course) as book:
+        assert book.find_grade_cell("why", "small", "small").cell_type == "markdown"

@@ -11,6 +11,7 @@ from classroom import feedback, grade
 from gradebooks import command, results
 from notebooks import REPO
 from skewgrade.core.course import Course
+from skewgrade.gradebook import open_book
 from skewgrade.lab import master
 
 SAMPLE = REPO / "tests/samples/format-1"
@@ -48,3 +49,20 @@ def test_the_export_is_the_same_before_and_after_regrading(course):
 def test_marks_that_were_already_out_of_date_are_held_back(course):
     (course.root / "submitted/s02/small/timestamp.txt").unlink()
     assert exported(course)[1] == ["yes", "no", "no"]
+
+
+def test_reading_changes_nothing_though_the_format_and_the_penalties_are_old(course):
+    (course.root / "nbgrader_config.py").write_text("c.LatePolicy.percent_per_day = 20")
+    for is_upgraded in (False, True):
+        before = course.gradebook.read_bytes()
+        assert exported(Course.open(course.root))[0][1][2] == "3.9"
+        for words in (["report"], ["due"], ["marks", "export", "--force"]):
+            command(course, *words, "small")
+        assert course.gradebook.read_bytes() == before, is_upgraded
+        with open_book(course):
+            pass
+
+
+def test_marks_stay_final_when_build_is_the_first_command_after_an_upgrade(course):
+    command(course, "build")
+    assert exported(course)[1] == ["yes", "yes", "no"]

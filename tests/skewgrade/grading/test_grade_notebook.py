@@ -1,4 +1,4 @@
-"""Somebody else's notebooks, with plain asserts and an empty config (promise 5)."""
+"""Somebody else's notebooks, with plain asserts and an empty config (plain nbgrader both ways)."""
 
 import json
 import shutil

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from notebooks import answer, hidden, make_course
 from skewgrade.checks.check import check, recording
 from skewgrade.core.course import Course
-from skewgrade.core.model import CellRun
+from skewgrade.core.model import CellRun, Work
+from skewgrade.grading.answer_key import AnswerKey
 from skewgrade.grading.endings import Ending
-from skewgrade.grading.jobs import solved
-from skewgrade.grading.marks import Key, mark
+from skewgrade.grading.marks import mark
 from skewgrade.lab import master
 
 SECRET = "the-hidden-call"
@@ -39,7 +39,9 @@ def lab(tmp_path_factory):
     course = Course.open(make_course(tmp_path_factory.mktemp("marks"), cells))
     with recording() as expected:
         check(None, 0.31415)
-    return solved(master.load(course, "small").notebooks[0]), Key({"checked": expected}, {}, {}, [])
+    return Work.of(master.load(course, "small").notebooks[0], solved=True), AnswerKey(
+        {"checked": expected}, {}, {}, []
+    )
 
 
 @settings(derandomize=True, deadline=None)

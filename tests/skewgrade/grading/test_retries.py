@@ -1,4 +1,4 @@
-"""Second readings give back what a student did not lose by their answer, and nothing else."""
+"""Retries give back what a student did not lose by their answer, and nothing else."""
 
 import json
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.hub import accounts, plan
-from skewgrade.hub.layout import Hub, Options
+from skewgrade.hub.layout import Hub, HubOptions
 
 FOLDER = Path("/srv/no-such-hub")
 IDS = st.lists(st.from_regex(r"[a-cA-C01é][a-cA-C01é._@-]{0,40}", fullmatch=True), max_size=12)
@@ -27,9 +27,9 @@ def distinct(ids):
 @given(IDS, IDS, st.sampled_from(["skewlab", "101", "A.very-long-course-name"]))
 def test_everyone_keeps_one_valid_account_however_the_roster_changes(first, second, course_id):
     first, second = distinct([*first, "grader"]), distinct(second)
-    before = plan.people(hub_with(course_id=course_id), Options(), first)
+    before = plan.people(hub_with(course_id=course_id), HubOptions(), first)
     hub = hub_with(before, course_id)
-    after = plan.people(hub, Options(), second)
+    after = plan.people(hub, HubOptions(), second)
 
     names = [hub.grader, *(person.account for person in after.values())]
     assert len(set(names)) == len(names)
@@ -39,7 +39,7 @@ def test_everyone_keeps_one_valid_account_however_the_roster_changes(first, seco
 
 
 def test_a_plain_id_gives_a_plain_name():
-    people = plan.people(hub_with(), Options(), ["007", "S01", "root"])
+    people = plan.people(hub_with(), HubOptions(), ["007", "S01", "root"])
     assert [one.account for one in people.values()] == [
         "skewlab-007",
         "skewlab-s01",
@@ -66,21 +66,21 @@ def test_ids_that_a_login_cannot_tell_apart_are_refused():
 
 
 def test_options_are_kept_until_given_again():
-    kept = Options(["lead"], ["ta1", "ta2"], port=9000, ai_model="tutor")
+    kept = HubOptions(["lead"], ["ta1", "ta2"], port=9000, ai_model="tutor")
     given = {"assistants": ["ta3", "ta1"], "port": None, "ai_model": "", "packages": None}
-    assert plan.choose(kept, given, ["TA2"], []) == Options(["lead"], ["ta1", "ta3"], port=9000)
+    assert plan.choose(kept, given, ["TA2"], []) == HubOptions(["lead"], ["ta1", "ta3"], port=9000)
     with pytest.raises(SkewgradeError, match="nobody called s02"):
         plan.choose(kept, {}, ["s02"], ["s01"])
 
 
 def test_a_student_stays_shut_out_until_readmitted():
     roster = ["S01", "s02"]
-    dropped = plan.choose(Options(["lead"]), {}, ["s01"], roster)
+    dropped = plan.choose(HubOptions(["lead"]), {}, ["s01"], roster)
     assert plan.choose(dropped, {}, [], roster).admitted(roster) == ["lead", "s02"]
-    assert plan.choose(dropped, {"returning": ["S01"]}, [], roster) == Options(["lead"])
+    assert plan.choose(dropped, {"returning": ["S01"]}, [], roster) == HubOptions(["lead"])
 
 
 def test_a_former_assistant_does_not_become_a_student():
-    hub = hub_with(plan.people(hub_with(), Options(["lead"], ["ta"]), ["s01"]))
-    hub = hub_with(plan.people(hub, Options(["lead"]), ["s01"]))
+    hub = hub_with(plan.people(hub_with(), HubOptions(["lead"], ["ta"]), ["s01"]))
+    hub = hub_with(plan.people(hub, HubOptions(["lead"]), ["s01"]))
     assert [person.id for person in hub.students] == ["s01"]

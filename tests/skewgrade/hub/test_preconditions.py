@@ -5,14 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from skewgrade import checks
 from skewgrade.core import privacy
 from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.hub import course_info, environment, health, interpreter, packages, preconditions
-from skewgrade.hub.layout import Options
+from skewgrade.hub.layout import HubOptions
 
-GOOD = Options(instructors=["lead"])
+GOOD = HubOptions(instructors=["lead"])
 
 
 @pytest.fixture
@@ -90,11 +89,11 @@ def test_a_course_in_a_private_home_must_move(public):
 def test_the_checkout_cannot_be_a_hubs_course():
     root = Path(sys.prefix).resolve().parent
     with pytest.raises(SkewgradeError, match="skewgrade init"):
-        preconditions.course(root, course_info.Facts(str(root), "stats", [], [], ""))
+        preconditions.course(root, course_info.CourseInfo(str(root), "stats", [], [], ""))
 
 
 def test_a_missing_proxy_names_its_command(monkeypatch):
-    monkeypatch.setattr(checks, "PROXY", "no-such-proxy")
+    monkeypatch.setattr(preconditions, "PROXY", "no-such-proxy")
     with pytest.raises(SkewgradeError, match="npm install -g configurable-http-proxy"):
         preconditions.find_proxy(("", ""))
 

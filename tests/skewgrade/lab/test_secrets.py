@@ -33,7 +33,7 @@ from notebooks import (
 )
 from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
-from skewgrade.lab import markers, master, searchable_text
+from skewgrade.lab import fences, master, searchable_text
 from skewgrade.lab.lab_files import cause_by_content
 
 MODEL = "Nearly every case is negative, so a rule that never flags is right most of the time."
@@ -253,8 +253,8 @@ def test_a_notebook_that_would_show_a_secret_is_neither_built_nor_graded(tmp_pat
     ],
 )
 def test_near_misses_of_a_marker(line, is_near):
-    fences = markers.configured(Config())
-    assert bool(list(markers.faults(line, fences))) == is_near
+    configured = fences.configured(Config())
+    assert bool(list(fences.faults(line, configured))) == is_near
 
 
 def test_what_the_lesson_rightly_shows_raises_no_alarm(tmp_path):

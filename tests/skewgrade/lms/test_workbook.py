@@ -226,8 +226,8 @@ def test_any_answer_stays_text_and_can_be_marked(shared, texts):
     course, lab = shared
     start_afresh(course)
     save(course, lab, *(graded(lab, f"s{n}", why=text) for n, text in enumerate(texts)))
-    with open_book(course) as book, book.desk("small") as desk:
-        (course.root / FILE).write_bytes(sheets.write(lab, desk.answers))
+    with open_book(course) as book, book.written_answers("small") as written_answers:
+        (course.root / FILE).write_bytes(sheets.write(lab, written_answers.answers))
     sheet = openpyxl.load_workbook(course.root / FILE)["why"]
     for answer, _, _, _, more, _ in sheet.iter_rows(min_row=7):
         assert answer.data_type == "s" and len(answer.value.encode("utf-16-le")) < 2 * 32_767

@@ -19,7 +19,7 @@ def soup(source, **pictures):
 
 
 def normalised(*given):
-    return outputs.normalise(given, safe.Allowance())
+    return outputs.normalise(given, safe.TimeBudget())
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from gradebooks import command
 from notebooks import BIN, answer, exported, given, hidden, make_course, skewgrade
 from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
-from skewgrade.grading.grade_submission import Editions
+from skewgrade.grading.grade_submission import SubmissionGrader
 
 SAVES = "open('figure.png', 'wb').write(bytes(5_000_000))"
 SAVES_QUIETLY = f"try: {SAVES}\nexcept OSError: TP = 0"
@@ -156,7 +156,7 @@ def test_work_that_cannot_be_graded_keeps_its_cause_and_can_be_marked_by_hand(
     (folder / "timestamp.txt").write_text("2027-01-01 13:00 UTC")
     hand_in(tmp_path, "pdf", b"%PDF")
     with monkeypatch.context() as patch:
-        patch.setattr(Editions, "_notebook", lambda *_: 1 / 0)
+        patch.setattr(SubmissionGrader, "_notebook", lambda *_: 1 / 0)
         note = by_student(grade(tmp_path))["failed"].notes[0]
         assert "1 / 0" in (tmp_path / note.partition("see ")[2].rstrip(".")).read_text()
         with pytest.raises(SkewgradeError, match="not between 0 and 7"):

@@ -13,6 +13,7 @@ import pytest
 from classroom import RIGHT, by_student, feedback, filled, grade, hand_in, hints, release
 from notebooks import BIN, exported, hidden, make_course, skewgrade, small_lab
 from skewgrade.sandbox import versions
+from skewgrade.sandbox.weka import installation
 
 PRECISION = {**RIGHT, "recall": "recall = TP / (TP + FP)"}
 
@@ -85,7 +86,9 @@ def test_a_stored_result_is_not_reused_after_a_change(course, change):
 @pytest.mark.parametrize("part", ["packages", "own_code", "java"])
 def test_a_stored_result_is_not_reused_with_other_software(course, monkeypatch, part):
     """`own_code` covers the data that ship in skewlab."""
-    monkeypatch.setattr(versions, part, lambda: ["numpy-99"])
+    monkeypatch.setattr(
+        *{"java": (installation, "files")}.get(part, (versions, part)), lambda: ["numpy-99"]
+    )
     monkeypatch.setattr(versions, "installed", versions.installed.__wrapped__)
     assert grade(course).executed == 2
 

@@ -9,7 +9,6 @@ import pwd
 import stat
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
@@ -22,10 +21,10 @@ from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.files import digest
 from skewgrade.core.model import Lab
 from skewgrade.core.text import shorten
-from skewgrade.core.untrusted_folder import TIMESTAMP, Contents, load
+from skewgrade.core.untrusted_folder import TIMESTAMP, FolderContents, load
 from skewgrade.intake.collect import earlier_work
 from skewgrade.intake.collect.owners import EXCHANGE, Owners, Sender, Unmatched
-from skewgrade.intake.collect.submitted_folder import Report, Shelf, open_shelf
+from skewgrade.intake.collect.submitted_folder import Collected, SubmittedFolder, open_submitted
 from skewgrade.lab import master
 
 MOST_HAND_INS = 100
@@ -48,22 +47,22 @@ class Exchange:
 
     def collect(
         self, course: Course, lab: str, owners: Owners, due: Callable[[str], datetime | None]
-    ) -> Report:
-        """`due` gives a student's deadline."""
+    ) -> Collected:
+        """Collect each student's hand-in that counts. `due` gives a student's deadline."""
         loaded = cache(partial(master.load, course, lab))
-        with open_shelf(course, lab) as shelf:
+        with open_submitted(course, lab) as submitted:
             names = {path.name for path in self.inbound.iterdir() if f"+{lab}+" in path.name}
-            found = self._by_student(lab, owners, shelf.report)
-            chosen = course.chosen(found)
+            found = self._by_student(lab, owners, submitted.report)
+            chosen = course.chosen_students(found)
             names -= {path.name for other in found.keys() - chosen for path, _ in found[other]}
             for student in chosen:
                 deadline = due(student) if self.before_duedate else None
-                if passed_over := self._take(course, shelf, student, found[student], deadline):
-                    _keep_answers(course, loaded, shelf, student, passed_over)
-            shelf.ledger.looked_at.update(dict.fromkeys(names, str(self.inbound)))
-            return shelf.report
+                if passed_over := self._take(course, submitted, student, found[student], deadline):
+                    _keep_answers(course, loaded, submitted, student, passed_over)
+            submitted.ledger.looked_at.update(dict.fromkeys(names, str(self.inbound)))
+            return submitted.report
 
-    def _by_student(self, lab: str, owners: Owners, report: Report) -> dict[str, _Found]:
+    def _by_student(self, lab: str, owners: Owners, report: Collected) -> dict[str, _Found]:
         found = defaultdict(list)
         for path in sorted(self.inbound.iterdir()):
             claimed, is_this_lab, _ = path.name.partition(f"+{lab}+")
@@ -91,7 +90,7 @@ class Exchange:
     def _take(
         self,
         course: Course,
-        shelf: Shelf,
+        submitted: SubmittedFolder,
         student: str,
         hand_ins: _Found,
         due: datetime | None,
@@ -99,16 +98,18 @@ class Exchange:
         """Collect the hand-in that counts. If it is new and has rivals, returns them all."""
         hand_ins.sort(key=lambda hand_in: hand_in[1].st_ctime, reverse=True)
         if older := len(hand_ins[MOST_HAND_INS:]):
-            shelf.report.remarks.append(f"{student}: the oldest {older} hand-ins were not opened.")
+            submitted.report.remarks.append(
+                f"{student}: the oldest {older} hand-ins were not opened."
+            )
 
-        def dated(path: Path, status: os.stat_result) -> tuple[datetime, Contents]:
+        def dated(path: Path, status: os.stat_result) -> tuple[datetime, FolderContents]:
             contents = load(path, course.limits, owner=status.st_uid)
-            if self._is_instructors(path, status) and (claim := _claim(contents)):
+            if self._is_instructors(path, status) and (claim := contents.handed_in()[0]):
                 return claim, contents
             changed = datetime.fromtimestamp(max(contents.changed, status.st_ctime), UTC)
             # A later chmod, backup or restore moves ctime, and must not make the same work late.
             key = digest(path.name, status.st_uid, contents.files)
-            first = shelf.ledger.first_seen.setdefault(
+            first = submitted.ledger.first_seen.setdefault(
                 key, changed.replace(tzinfo=None).isoformat()
             )
             return datetime.fromisoformat(first), contents
@@ -117,37 +118,41 @@ class Exchange:
             (dated(*hand_in) for hand_in in hand_ins[:MOST_HAND_INS]),
             key=lambda pair: (due is not None and pair[0] <= due, pair[0]),
         )
-        folder = shelf.folder(student)
+        folder = submitted.folder(student)
         if folder.exists() and not (self.update or self.before_duedate):
-            shelf.report.unchanged.append(student)
+            submitted.report.unchanged.append(student)
             return []
-        if folder.exists() and not shelf.has_collected(student) and not self.before_duedate:
-            present = _claim(load(folder, course.limits))
+        if (
+            folder.exists()
+            and student not in submitted.ledger.collected
+            and not self.before_duedate
+        ):
+            present, _ = load(folder, course.limits).handed_in()
             if present and present >= when:  # Later work that came another way.
-                shelf.report.unchanged.append(student)
+                submitted.report.unchanged.append(student)
                 return []
-        claim = _claim(contents)
+        claim, _ = contents.handed_in()
         if claim and when - claim > _HONEST_DELAY:
-            shelf.report.remarks.append(
+            submitted.report.remarks.append(
                 f"{student}: the hand-in says {claim:%Y-%m-%d %H:%M} UTC, but was last changed at "
                 f"{when:%Y-%m-%d %H:%M} UTC, which counts."
             )
         contents.files = {
             path: data for path, data in contents.files.items() if path.split("/")[0] != TIMESTAMP
         } | {TIMESTAMP: timestamps.spell(when).encode()}
-        shelf.put(student, contents)
-        is_new = student not in shelf.report.unchanged[-1:]
+        submitted.put(student, contents)
+        is_new = student not in submitted.report.unchanged[-1:]
         return hand_ins[:MOST_HAND_INS] if is_new and hand_ins[1:] else []
 
     def _is_instructors(self, path: Path, status: os.stat_result) -> bool:
-        """On a machine with one account, the instructor hands in for students and is believed."""
+        """Whether the instructor handed it in, and is believed, as on a one-account machine."""
         return not self.accounts and status.st_uid in (os.geteuid(), path.parent.stat().st_uid)
 
 
 def _keep_answers(
     course: Course,
     loaded: Callable[[], Lab],
-    shelf: Shelf,
+    submitted: SubmittedFolder,
     student: str,
     hand_ins: _Found,
 ) -> None:
@@ -156,18 +161,12 @@ def _keep_answers(
         lab, limits = loaded(), course.limits
     except SkewgradeError:
         return  # A lab that is being edited must not stop work from being collected.
-    if intake.has_answers(lab, load(shelf.folder(student), limits), limits):
+    if intake.has_answers(lab, load(submitted.folder(student), limits), limits):
         return
     others = (load(path, limits, owner=status.st_uid) for path, status in hand_ins)
     worked = next((each for each in others if intake.has_answers(lab, each, limits)), None)
     if worked and not earlier_work.find(course, lab, student, was_answered=False):
-        shelf.keep(student, worked)
-
-
-def _claim(contents: Contents) -> datetime | None:
-    with suppress(SkewgradeError):
-        return contents.timestamp()
-    return None
+        submitted.keep(student, worked)
 
 
 def _user_name(uid: int) -> str:

@@ -13,19 +13,19 @@ log = logging.getLogger("skewgrade")
 
 
 class Ledger:
-    """Without it, collecting compares contents, and keeps whatever it replaces."""
+    """One lab's record of collecting. Without it, contents are compared, and nothing is lost."""
 
     def __init__(self, course: Course, lab: str) -> None:
         self._course, self._lab, self._name = course, lab, f"collected/{lab}.json"
         self._parts = defaultdict(dict, _read(course.root / STATE / self._name))
         self.collected = self._parts["collected"]
-        """By student, a digest of the work that was last collected."""
+        """A digest of the work that was last collected, by student."""
         self.first_seen = self._parts["first_seen"]
         """When each hand-in of the exchange was made, by a digest of its name and content."""
         self.uploads = self._parts["uploads"]
-        """By student, the highest of Canvas's ids among the files that were last collected."""
+        """The highest of Canvas's ids among the files that were last collected, by student."""
         self.looked_at = self._parts["looked_at"]
-        """By its name, the folder of each hand-in in the exchange that `collect` has considered."""
+        """The folder of each hand-in in the exchange that `collect` has considered, by its name."""
 
     def save(self) -> None:
         write_atomically(self._course.state / self._name, json.dumps(self._parts).encode())

@@ -14,7 +14,7 @@ _IMPORT = {CANVAS: "Canvas's gradebook export", MOODLE: "this assignment's gradi
 @dataclass(frozen=True)
 class Sender:
     system: str
-    """Empty where a file or folder is simply named by a student's id."""
+    """Canvas, Moodle or the exchange. Empty where a file is simply named by a student's id."""
     name: str
     """A person's name as the system spells it, or else an id."""
     number: str = ""
@@ -36,7 +36,7 @@ class Owners:
                 self._by_name[name].append(student)
 
     def whose(self, sender: Sender) -> Student:
-        """Raises Unmatched."""
+        """The student that a sender is. Raises Unmatched."""
         if sender.system not in _IMPORT:
             # The system vouches for an account, so its work need not wait for the class list.
             is_new = sender.system == EXCHANGE and student_ids.is_usable(sender.name)

@@ -13,7 +13,7 @@ from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.files import digest, write_atomically
 from skewgrade.core.text import shorten
-from skewgrade.core.untrusted_folder import LEFT_OUT, TIMESTAMP, UNDATED, Contents, load
+from skewgrade.core.untrusted_folder import LEFT_OUT, TIMESTAMP, UNDATED, FolderContents, load
 from skewgrade.intake.collect import earlier_work
 from skewgrade.intake.collect.ledger import Ledger
 
@@ -22,7 +22,7 @@ _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 @dataclass
-class Report:
+class Collected:
     new: list[str] = field(default_factory=list)
     replaced: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
@@ -34,20 +34,16 @@ class Report:
         return f"{lab}: {counts}, {len(self.unchanged)} unchanged."
 
 
-class Shelf:
+class SubmittedFolder:
     def __init__(self, course: Course, lab: str, ledger: Ledger) -> None:
         self._course, self._lab = course, lab
-        self.ledger, self._collected = ledger, ledger.collected
-        self.report = Report()
+        self.ledger, self.report = ledger, Collected()
 
     def folder(self, student: str) -> Path:
         return self._course.folder("submitted", self._lab, student)
 
-    def has_collected(self, student: str) -> bool:
-        return student in self._collected
-
-    def put(self, student: str, contents: Contents, undated: str = "") -> None:
-        """`undated` says why work that bears no time may be late."""
+    def put(self, student: str, contents: FolderContents, undated: str = "") -> None:
+        """Make this the student's submission. `undated` says why it may be late without a time."""
         files = {
             path: data
             for path, data in contents.files.items()
@@ -60,7 +56,7 @@ class Shelf:
         folder, stamp = self.folder(student), digest(files)
         exists = os.path.lexists(folder)
         # Going by what was last collected spares a file that the instructor has since mended.
-        is_same = exists and self._collected.get(student) == stamp
+        is_same = exists and self.ledger.collected.get(student) == stamp
         present = {} if is_same else load(folder, self._course.limits).files
         by_hand = () if TIMESTAMP in files else (TIMESTAMP, UNDATED)
         if is_same or (exists and files == {p: c for p, c in present.items() if p not in by_hand}):
@@ -76,9 +72,9 @@ class Shelf:
                 )
             self._replace(student, folder, files | ({UNDATED: undated.encode()} if undated else {}))
             (self.report.replaced if exists else self.report.new).append(student)
-        self._collected[student] = stamp
+        self.ledger.collected[student] = stamp
 
-    def keep(self, student: str, contents: Contents) -> None:
+    def keep(self, student: str, contents: FolderContents) -> None:
         """Put a hand-in among the student's earlier work, though it was never the newest."""
         place = earlier_work.new_place(self._course, self._lab, student)
         for path, content in contents.files.items():
@@ -109,12 +105,12 @@ class Shelf:
 
 
 @contextmanager
-def open_shelf(course: Course, lab: str) -> Iterator[Shelf]:
+def open_submitted(course: Course, lab: str) -> Iterator[SubmittedFolder]:
     try:
         with course.lock(lab):
             ledger = Ledger(course, lab)
             try:
-                yield Shelf(course, lab, ledger)
+                yield SubmittedFolder(course, lab, ledger)
             finally:
                 ledger.save()
     except OSError as error:
@@ -125,7 +121,7 @@ def open_shelf(course: Course, lab: str) -> Iterator[Shelf]:
 
 
 def _note_lateness(folder: Path, undated: str) -> None:
-    """Canvas may call the same work late in one download, and not in the next."""
+    """Keep the note on lateness current: Canvas may call work late in only one download."""
     path = folder / UNDATED
     if folder.is_symlink():
         return

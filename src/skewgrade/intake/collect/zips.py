@@ -13,21 +13,21 @@ from pathlib import Path, PurePosixPath
 
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.model import MB, Limits
-from skewgrade.core.untrusted_folder import RECEIPTS, Contents, is_clutter, size_fault
+from skewgrade.core.untrusted_folder import RECEIPTS, FolderContents, is_clutter, size_fault
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, ValueError, RuntimeError)
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 
 
 @dataclass(frozen=True)
-class Entry:
+class Member:
     path: str
     size: int
     read: Callable[[], bytes]
     fault: str = ""
 
 
-def open_download(download: Path, stack: ExitStack) -> list[Entry]:
+def open_download(download: Path, stack: ExitStack) -> list[Member]:
     try:
         if download.is_dir():
             entries = _in_folder(download)
@@ -39,7 +39,7 @@ def open_download(download: Path, stack: ExitStack) -> list[Entry]:
         raise SkewgradeError(f"{download} cannot be opened: {cause}. Download it again.") from error
 
 
-def _in_zip(archive: zipfile.ZipFile) -> Iterator[Entry]:
+def _in_zip(archive: zipfile.ZipFile) -> Iterator[Member]:
     def read(member: zipfile.ZipInfo) -> bytes:
         with archive.open(member) as file:
             return file.read(member.file_size)  # Without a size, a false one would not bound it.
@@ -56,22 +56,22 @@ def _in_zip(archive: zipfile.ZipFile) -> Iterator[Entry]:
         elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             fault = "is packed in a way whose size cannot be bounded"
         if not name.endswith(("/", "\\")):
-            yield Entry(name.replace("\\", "/"), member.file_size, partial(read, member), fault)
+            yield Member(name.replace("\\", "/"), member.file_size, partial(read, member), fault)
 
 
-def _in_folder(root: Path) -> Iterator[Entry]:
+def _in_folder(root: Path) -> Iterator[Member]:
     for folder, folders, files in os.walk(root):
         for path in (Path(folder, name) for name in sorted([*folders, *files])):
             status = path.lstat()
             if not stat.S_ISDIR(status.st_mode):
                 fault = "" if stat.S_ISREG(status.st_mode) else "is not a regular file"
                 name = path.relative_to(root).as_posix().encode(errors="replace").decode()
-                yield Entry(name, status.st_size, path.read_bytes, fault)
+                yield Member(name, status.st_size, path.read_bytes, fault)
 
 
-def unpack(files: list[tuple[str, Entry]], limits: Limits) -> Contents:
+def unpack(files: list[tuple[str, Member]], limits: Limits) -> FolderContents:
     """One student's files. A zip file of theirs that holds a notebook is unpacked too."""
-    contents = Contents()
+    contents = FolderContents()
     room, folders = limits.disk_mb * MB, set[str]()
     queue = sorted(((name, entry, True) for name, entry in files), key=_notebooks_first)
     for count, (name, entry, is_outer) in enumerate(queue):
@@ -105,7 +105,7 @@ def unpack(files: list[tuple[str, Entry]], limits: Limits) -> Contents:
     return contents
 
 
-def _inner_entries(name: str, content: bytes) -> list[Entry]:
+def _inner_entries(name: str, content: bytes) -> list[Member]:
     try:
         entries = (
             list(_in_zip(zipfile.ZipFile(io.BytesIO(content))))
@@ -126,7 +126,7 @@ def _path_fault(path: PurePosixPath, limits: Limits) -> str:
     return "has too long a name" if is_long else ""
 
 
-def _notebooks_first(item: tuple[str, Entry, bool]) -> bool:
+def _notebooks_first(item: tuple[str, Member, bool]) -> bool:
     return not item[0].lower().endswith(".ipynb")
 
 

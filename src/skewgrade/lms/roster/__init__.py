@@ -11,8 +11,8 @@ from skewgrade.core import student_ids, tables
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.model import Student
 from skewgrade.core.tables import Row
-from skewgrade.lms.roster.columns import Layout, find, key
-from skewgrade.lms.roster.known import Known
+from skewgrade.lms.roster.columns import Columns, find, key
+from skewgrade.lms.roster.known import KnownStudents
 
 _MOST_FAULTS = 20
 
@@ -20,7 +20,7 @@ _MOST_FAULTS = 20
 @dataclass(frozen=True)
 class Roster:
     students: list[Student]
-    """Where the file leaves a field empty, a student who is known already keeps it."""
+    """The list's students. One who is known already keeps any field that it leaves empty."""
     other_ids: dict[str, str]
     """A student's id, by each other one that the list gives them."""
     id_heading: str
@@ -41,7 +41,7 @@ def read(
     skipped = [f"row {number}: {reason}" for number, reason in reasons.items() if reason]
     typed = [(row, *_student(layout, row)) for row in rows if not reasons[row.number]]
     listed = Counter(each.casefold() for _, _, own in typed for each in set(own))
-    earlier = Known(known, other_ids or {})
+    earlier = KnownStudents(known, other_ids or {})
     students, faults = [], []
     also: dict[str, str] = {}
     seen: dict[tuple[str, str], int] = {}
@@ -76,7 +76,7 @@ def read(
 
 def _table(
     path: Path, id_column: str | None, name: str | None, encoding: str | None
-) -> tuple[Layout, list[Row]]:
+) -> tuple[Columns, list[Row]]:
     sheets = tables.read(path, encoding)
     if name is not None and name not in (names := [sheet.name for sheet in sheets]):
         raise SkewgradeError(f"{path} has no sheet {name!r}. Its sheets are {names}.")
@@ -97,7 +97,7 @@ def _table(
     return layout, [row for row in sheet.rows if row.number > layout.header.number]
 
 
-def _why_no_student(layout: Layout, row: Row) -> str:
+def _why_no_student(layout: Columns, row: Row) -> str:
     first = next(cell for cell in row.cells if cell)
     if [key(cell) for cell in row.cells] == [key(cell) for cell in layout.header.cells]:
         return "the header again"
@@ -112,8 +112,8 @@ def _why_no_student(layout: Layout, row: Row) -> str:
     return ""
 
 
-def _student(layout: Layout, row: Row) -> tuple[Student, list[str]]:
-    """As the row has them, and every id that it gives them apart from the LMS's."""
+def _student(layout: Columns, row: Row) -> tuple[Student, list[str]]:
+    """A row's student as typed, and every id that it gives them apart from the LMS's."""
 
     def text(column: int | None) -> str:
         return unicodedata.normalize("NFC", " ".join(row[column].split()))
@@ -137,7 +137,7 @@ def _student(layout: Layout, row: Row) -> tuple[Student, list[str]]:
     return Student(next(filter(None, choices.values()), ""), **fields), own
 
 
-def _fault(layout: Layout, row: Row, student: Student) -> str:
+def _fault(layout: Columns, row: Row, student: Student) -> str:
     if "@" in "".join(row.cells[len(layout.header.cells) :]) and "@" not in student.email:
         return "it has more cells than the header, so a name with a comma may need quotation marks"
     if not student.id:

@@ -22,14 +22,14 @@ _MOODLE = {"institution", "groups", "lastdownloadedfromthiscourse", "gradecanbec
 
 
 @dataclass(frozen=True)
-class Layout:
+class Columns:
     header: Row
     system: str
     """Canvas, Moodle, or empty for a plain list."""
     ids: tuple[int, ...]
     """The columns that may give the id, best first."""
     columns: dict[str, int]
-    """By the field of `Student`, and `name` for a whole name."""
+    """The column of each field of `Student`, and of `name` for a whole name."""
     repeated: tuple[str, ...]
     """Headings that are needed and stand twice."""
 
@@ -39,7 +39,7 @@ def key(heading: str) -> str:
     return re.sub(r"\([^()]*\)|[\W_]", "", heading.casefold().replace("#", "number"))
 
 
-def find(sheet: Sheet, id_column: str | None) -> Layout | None:
+def find(sheet: Sheet, id_column: str | None) -> Columns | None:
     """The header is the row near the top that names the most fields, so a title may precede it."""
 
     def fields(row: Row) -> int:
@@ -81,4 +81,4 @@ def find(sheet: Sheet, id_column: str | None) -> Layout | None:
         columns["first_name"] = columns.pop("name")  # "Name" beside "Surname".
     used = {keys[column] for column in (*ids, *columns.values())}
     repeated = tuple(header[keys.index(word)] for word in sorted(used) if keys.count(word) > 1)
-    return Layout(header, system, tuple(ids), columns, repeated)
+    return Columns(header, system, tuple(ids), columns, repeated)

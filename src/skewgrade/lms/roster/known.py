@@ -8,7 +8,7 @@ from skewgrade.core import student_names
 from skewgrade.core.model import Student
 
 
-class Known:
+class KnownStudents:
     def __init__(self, students: Sequence[Student], other_ids: Mapping[str, str]) -> None:
         self._by_id = {student.id.casefold(): student for student in students}
         self._by_other_id = {

@@ -20,9 +20,9 @@ class Entry:
     """A row with a mark or a comment in it."""
 
     where: str
-    key: row_keys.Key | None
+    key: row_keys.RowKey | None
     values: dict[str, float | str]
-    """By the gradebook's column, without empty cells."""
+    """The mark and comment that are filled in, by the gradebook's column."""
     fault: str = ""
 
 
@@ -50,7 +50,7 @@ def read(path: Path, encoding: str | None = None) -> list[Entry]:
             break
         else:
             # A sheet without keys is the marker's own.
-            if any(row_keys.Key.parse(cell) for row in sheet.rows for cell in row.cells):
+            if any(row_keys.RowKey.parse(cell) for row in sheet.rows for cell in row.cells):
                 raise SkewgradeError(
                     f"{where} has lost its headings. Put them back: {', '.join(row_keys.HEADINGS)}."
                 )
@@ -62,13 +62,13 @@ def read(path: Path, encoding: str | None = None) -> list[Entry]:
 def _entries(sheet: tables.Sheet, header: tables.Row, columns: list[int]) -> Iterator[Entry]:
     for row in sheet.rows:
         answer, mark, comment, key_text = (row[column] for column in columns)
-        key = row_keys.Key.parse(key_text)
+        key = row_keys.RowKey.parse(key_text)
         # Full-width digits and points alone: normalising would also make 12 of `1²`.
         mark = re.sub("[\uff01-\uff5e]", lambda wide: unicodedata.normalize("NFKC", wide[0]), mark)
         if row.cells == header.cells or not (mark or comment):
             continue
         is_apart = not key_text and (row.number < header.number or not answer)
-        if is_apart and not any(map(row_keys.Key.parse, row.cells)):
+        if is_apart and not any(map(row_keys.RowKey.parse, row.cells)):
             continue  # A title, or the marker's own sums.
         values: dict[str, float | str] = {rows.COMMENT: comment} if comment else {}
         fault = ""

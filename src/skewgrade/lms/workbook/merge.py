@@ -1,20 +1,21 @@
 """Taking a marker's entries into the gradebook, without losing what was given there meanwhile."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.model import Lab, Role
 from skewgrade.gradebook.rows import COMMENT, MARK
-from skewgrade.gradebook.written_answers import Answer, Desk
+from skewgrade.gradebook.written_answers import Answer, WrittenAnswers
 from skewgrade.lms.workbook import row_keys
 from skewgrade.lms.workbook.entries import Entry
 
 
 @dataclass
-class Outcome:
+class Tally:
     given: Counter[str] = field(default_factory=Counter)
     """How many marks and comments changed, by column."""
     replaced: int = 0
@@ -25,14 +26,10 @@ class Outcome:
 
 
 def merge(
-    lab: Lab, desk: Desk, path: Path, entries: Sequence[Entry], overwrite: bool = False
-) -> Outcome:
-    points = {
-        row_keys.of_question(lab.name, (master.name, str(cell.grade_id))): cell.points
-        for master in lab.notebooks
-        for cell in master.cells
-        if cell.role is Role.WRITTEN
-    }
+    lab: Lab, written: WrittenAnswers, path: Path, entries: Sequence[Entry], overwrite: bool = False
+) -> Tally:
+    questions = lab.having(Role.WRITTEN).items()
+    points = {row_keys.of_question(lab.name, place): cell.points for place, cell in questions}
     asked = {entry.key.question for entry in entries if entry.key}
     if asked and asked.isdisjoint(points):
         raise SkewgradeError(f"{path} holds no question of {lab.name}. Is it for another lab?")
@@ -41,10 +38,10 @@ def merge(
             row_keys.of_student(row_keys.of_question(lab.name, a.place), a.student),
             row_keys.short(a.digest),
         ): a
-        for a in desk.answers
+        for a in written.answers
     }
     clashing = _clashing(entries)
-    outcome = Outcome()
+    tally = Tally()
     for entry in entries:
         key, mark = entry.key, float(entry.values.get(MARK, 0))
         if entry.fault or key is None:
@@ -60,7 +57,7 @@ def merge(
             causes: Counter[str] = Counter()
             for student in key.students:
                 if answer := answers.get((student, key.answer)):
-                    causes.update(_give(desk, answer, entry, key, workbook, overwrite, outcome))
+                    causes.update(_give(written, answer, entry, key, workbook, overwrite, tally))
                 else:
                     causes["the answer has changed since the export. Export again to mark it"] += 1
             many = len(key.students)
@@ -68,18 +65,18 @@ def merge(
                 f"for {count} of its {many} students, {cause}" if count < many else cause
                 for cause, count in causes.items()
             ]
-        outcome.refusals += [f"{entry.where}: {fault}." for fault in faults]
-    return outcome
+        tally.refusals += [f"{entry.where}: {fault}." for fault in faults]
+    return tally
 
 
 def _give(
-    desk: Desk,
+    written: WrittenAnswers,
     answer: Answer,
     entry: Entry,
-    key: row_keys.Key,
+    key: row_keys.RowKey,
     workbook: str,
     overwrite: bool,
-    outcome: Outcome,
+    tally: Tally,
 ) -> list[str]:
     """Give one student a row's mark and comment, or neither. Returns why not."""
     changes = {}
@@ -92,7 +89,7 @@ def _give(
         if row_keys.of_value(value) == row_keys.of_value(present):
             continue
         if row_keys.of_value(value) == known:
-            outcome.kept += 1
+            tally.kept += 1
         elif row_keys.of_value(present) == known or overwrite:
             changes[column] = value
         else:
@@ -103,9 +100,9 @@ def _give(
                 "Export again to see it, or replace it with --overwrite"
             ]
     for column, value in changes.items():
-        desk.give(answer, column, value, workbook)
-        outcome.given[column] += 1
-        outcome.replaced += answer.given[column] is not None
+        written.give(answer, column, value, workbook)
+        tally.given[column] += 1
+        tally.replaced += answer.given[column] is not None
     return []
 
 
@@ -113,18 +110,12 @@ def _clashing(entries: Sequence[Entry]) -> set[str]:
     """The rows that give one answer different marks or comments."""
     said: dict[tuple[str, str, str], list[Entry]] = defaultdict(list)
     for entry in entries:
-        for slot in _slots(entry):
-            said[slot].append(entry)
+        if entry.key and not entry.fault:
+            for student, column in product(entry.key.students, entry.values):
+                said[student, entry.key.answer, column].append(entry)
     return {
         entry.where
         for (_, _, column), rivals in said.items()
         if len({entry.values[column] for entry in rivals}) > 1
         for entry in rivals
     }
-
-
-def _slots(entry: Entry) -> Iterator[tuple[str, str, str]]:
-    if entry.key and not entry.fault:
-        for student in entry.key.students:
-            for column in entry.values:
-                yield student, entry.key.answer, column

@@ -5,7 +5,7 @@ import unicodedata
 from typing import Any, NamedTuple
 
 from skewgrade.core.files import digest
-from skewgrade.gradebook.rows import Place
+from skewgrade.core.model import Place
 
 ANSWER, MARK, COMMENT, COUNT, MORE, KEY = HEADINGS = (
     *("Answer", "Mark", "Comment", "Students", "More in formgrader", "Key"),
@@ -14,24 +14,24 @@ _PART = "[0-9a-f]{10}"
 _FORM = re.compile(rf"key(?::{_PART}){{7}}(?:\.{_PART})*")
 
 
-class Key(NamedTuple):
-    """Each part is a `short` digest."""
+class RowKey(NamedTuple):
+    """What a row is for, and what it held when exported. Each part is a `short` digest."""
 
     export: str
     question: str
     answer: str
     shown: str
-    """Of the answer's cell, to notice a sort that left some columns behind."""
+    """A digest of the answer's cell, to notice a sort that left some columns behind."""
     mark: str
     comment: str
-    """These two as they were exported, to tell a marker's change from a stale value."""
+    """The mark and comment as exported, to tell a marker's change from a stale value."""
     students: tuple[str, ...]
 
     def __str__(self) -> str:
         return ":".join(("key", *self[:-1], ".".join(self.students)))
 
     @classmethod
-    def parse(cls, text: str) -> "Key | None":
+    def parse(cls, text: str) -> "RowKey | None":
         if not _FORM.fullmatch(text := text.lower()):
             return None
         _, export, question, answer, shown, mark, comment, students = text.split(":")
@@ -47,26 +47,26 @@ def of_question(lab: str, place: Place) -> str:
 
 
 def of_student(question: str, student: str) -> str:
-    """Another on each sheet, so that a marker cannot follow a student from one to the next."""
+    """A student's digest. It differs by question, so that a marker cannot follow them."""
     return short(question, student)
 
 
 def of_shown(text: str) -> str:
-    """Of no more than survives being saved by any spreadsheet, in any encoding."""
+    """A digest of as much of a text as survives any spreadsheet and any encoding."""
     kept = re.sub("[^A-Za-z0-9]", "", unicodedata.normalize("NFC", text)).lower()
     # What looks like a number may have been spelled anew.
     return short("" if kept.isdigit() else kept)
 
 
 def of_value(value: Any) -> str:
-    """Of a mark or a comment, without the differences that a spreadsheet brings in."""
+    """A digest of a mark or a comment, without the differences that a spreadsheet brings in."""
     if isinstance(value, str):
         return short(" ".join(cell_text(value).replace("\u200b", "").split()))
     return short(None if value is None else round(float(value), 9))
 
 
 MOST_CHARACTERS = 16_000
-"""A cell holds 32,767 units of UTF-16, and a character takes up to two."""
+"""The most text for a cell, which holds 32,767 units of UTF-16, at up to two a character."""
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 

@@ -27,21 +27,13 @@ _HOW = (
 )
 
 
-def questions(lab: Lab) -> dict[rows.Place, tuple[Master, MasterCell]]:
-    return {
-        (master.name, str(cell.grade_id)): (master, cell)
-        for master in lab.notebooks
-        for cell in master.cells
-        if cell.role is Role.WRITTEN
-    }
-
-
 def write(lab: Lab, answers: Sequence[Answer]) -> bytes:
     book = Workbook(write_only=True)
     for style in _styles():
         book.add_named_style(style)
     export, names = secrets.token_hex(5), headings(lab)
-    for place, (master, cell) in questions(lab).items():
+    for place, cell in lab.having(Role.WRITTEN).items():
+        master = next(each for each in lab.notebooks if each.name == place[0])
         # A title has at most 31 characters, and openpyxl numbers those that clash.
         sheet = book.create_sheet(re.sub(r"[^\w -]", " ", names[place])[:28])
         for column, width in _WIDTHS.items():
@@ -88,7 +80,7 @@ def _briefing(master: Master, cell: MasterCell) -> Iterator[str]:
 
 
 def _groups(answers: Sequence[Answer]) -> Iterator[list[Answer]]:
-    """Sorted by text, which puts like beside like and says nothing of who wrote what."""
+    """Groups of equal answers, sorted by text: like is beside like, and no name shows."""
     groups: dict[tuple[str, ...], list[Answer]] = defaultdict(list)
     for answer in answers:
         text = " ".join(answer.written.text[:200].casefold().split())
@@ -101,7 +93,7 @@ def _groups(answers: Sequence[Answer]) -> Iterator[list[Answer]]:
 def _row(sheet: Any, export: str, question: str, group: list[Answer]) -> list[Any]:
     answer = group[0]
     text, mark, comment = answer.written.text, answer.given[rows.MARK], answer.given[rows.COMMENT]
-    key = row_keys.Key(
+    key = row_keys.RowKey(
         export,
         question,
         row_keys.short(answer.digest),

@@ -5,7 +5,7 @@ from typing import Any
 
 
 def keep_running() -> None:
-    """A stopped JVM cannot start again, and this one ends with the process anyway."""
+    """Keep a notebook from stopping Java, which cannot start again and ends with it anyway."""
     if jvm := sys.modules.get("weka.core.jvm"):
         jvm.stop = sys.modules["jpype"].shutdownJVM = lambda: None  # type: ignore[attr-defined]
         if java := sys.modules.get("skewlab.java"):  # Whoever starts it, it gets the lab's flags.

@@ -42,7 +42,7 @@ class Tools:
         self._contents: list[tuple[Any, Any, dict[str, Any]]] = []
 
     def keep(self, before: dict[str, Any], after: dict[str, Any]) -> None:
-        """Call this after each of the lab's cells, with the notebook's names around it."""
+        """Note the tools that one of the lab's cells defined, given the names around it."""
         for name, value in after.items():
             if before.get(name) is not value:
                 self._named.pop(name, None)
@@ -50,7 +50,7 @@ class Tools:
                     self._named[name] = value
 
     def lend(self) -> None:
-        """Call this before each of the student's cells."""
+        """Note the libraries' contents before one of the student's cells, for `restore`."""
         if self._contents:
             return
         self._modules = {name: sys.modules[name] for name in _JUDGES.split() if name in sys.modules}
@@ -118,7 +118,9 @@ async def run(code: str, filename: str, namespace: dict[str, Any], guard: Guard)
     """The value of the test's last expression. Raises what the test raises."""
     _test_files.add(filename)
     tree = ast.parse(code, filename)
-    tree = ast.fix_missing_locations(_Guarded(guard.real.keys() - bound(tree)).visit(tree))
+    tree = ast.fix_missing_locations(
+        _Guarded(guard.real.keys() - bound(tree, nested=True)).visit(tree)
+    )
     namespace.update(__real__=guard.real, __vet__=guard.vet)
     parts: list[tuple[Any, str]] = [(tree, "exec")]
     is_quiet = DisplayHook.semicolon_at_end_of_expression(code)
@@ -133,7 +135,7 @@ async def run(code: str, filename: str, namespace: dict[str, Any], guard: Guard)
 
 
 def ending(last: Any, wrote_to_stderr: bool) -> Json:
-    """The fields of `judge.endings.Ending`, given the value of a test's last expression."""
+    """The fields of `grading.endings.Ending`, given the value of a test's last expression."""
     if isinstance(last, unittest.TestProgram):
         last = last.result
     if isinstance(last, unittest.TestResult):

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from skewgrade.core import privacy
 from skewgrade.core.model import MB, Limits
 
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
@@ -21,7 +22,7 @@ _IN_A_PREFIX = ("bin", "lib", "lib64", "share", "pyvenv.cfg")
 
 
 class Confinement:
-    """Prepared once, before any fork. Raises if this machine cannot confine."""
+    """The rules of confinement, made once before any fork. Raises if the machine lacks them."""
 
     def __init__(self, private: Iterable[Path], shared: Iterable[Path]) -> None:
         if sys.platform != "linux":
@@ -60,7 +61,7 @@ class Confinement:
 
 
 def _has_scopes() -> bool:
-    """Found by trying, since RHEL 9 reports a version of Landlock whose signal scope it lacks."""
+    """Whether Landlock can scope signals. It is tried, as RHEL 9 reports a version that can."""
     from py_landlock import LandlockError, Scope, landlock_sys
 
     wanted = landlock_sys.RulesetAttr()
@@ -79,12 +80,8 @@ def readable(private: Iterable[Path], shared: Iterable[Path]) -> Iterator[tuple[
     A Python inside a private folder, such as a course's `.venv`, stays readable.
     """
     prefixes = {Path(sys.prefix), Path(sys.base_prefix)}
-    hidden = {*private, Path(__file__).parents[2]}
-    for prefix in (*prefixes, Path("/usr")):
-        hidden.update(prefix.glob("lib*/python*/*-packages/skewgrade"))
-    hidden = {path.resolve() for path in hidden}
+    hidden = {*(path.resolve() for path in private), *privacy.grader_folders()}
     libraries = {Path(path).resolve() for path in sys.path}
-    hidden.update(library / "skewgrade" for library in libraries)
     # Of the folders on Python's path, a private one is wanted only if packages live in it.
     libraries = {
         library

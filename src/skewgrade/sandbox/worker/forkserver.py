@@ -25,7 +25,7 @@ from skewgrade.sandbox.worker import confine, session
 from skewgrade.sandbox.worker.shell import Shell
 
 
-class Server:
+class ForkServer:
     def __init__(self, private: list[str], shared: list[str]) -> None:
         self._shell = Shell.create()
         self._groups: set[int] = set()
@@ -117,7 +117,7 @@ def main() -> None:
     sys.argv[:] = [""]
     grader = socket.socket(fileno=0)
     confine.adopt_orphans()
-    server = Server(private, shared)
+    server = ForkServer(private, shared)
     try:
         while True:
             header, descriptors, _, _ = socket.recv_fds(grader, 8, 2, socket.MSG_WAITALL)

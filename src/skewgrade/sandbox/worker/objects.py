@@ -13,7 +13,7 @@ _DRAWING = ("matplotlib", "ipywidgets")
 
 
 def fingerprint(value: object) -> bytes:
-    """The same for as long as the object's contents are. Empty if they cannot be read."""
+    """A digest of an object's contents. Empty if they cannot be read."""
     hashed = hashlib.sha256()
 
     class Reader(pickle.Pickler):

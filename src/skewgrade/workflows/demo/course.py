@@ -17,7 +17,7 @@ _MARKER = ".simulated"
 
 
 def create(root: Path) -> Course:
-    """Only a folder that an earlier demo made, and that has no real student, is ever replaced."""
+    """Make the demo's course. It replaces only an earlier demo's that has no real student."""
     if (root / _MARKER).is_file():
         names = {path.name for path in root.glob("submitted/*")}
         is_pristine = (root / _MARKER).read_text() == _sources(root)

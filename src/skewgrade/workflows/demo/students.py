@@ -14,7 +14,7 @@ Answers = Mapping[str, str]
 
 
 def bank(lab: str) -> dict[str, dict[str, list[str]]]:
-    """By grade id, the lists `right` and `wrong`, or `written`. Empty for a lab without one."""
+    """A lab's `right` and `wrong`, or `written`, answers by grade id. Empty if it has none."""
     file = files(__package__) / "answers" / f"{lab}.toml"
     return tomllib.loads(file.read_text()) if file.is_file() else {}
 

@@ -11,7 +11,7 @@ from classroom import grade
 from edits import ANSWERS, Paper
 from gradebooks import by_hand
 from notebooks import make_course, run, skewgrade
-from skewgrade.bridge.collect import Collect
+from skewgrade.bridge.exchange import Collect
 from skewgrade.core import timestamps
 from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError

@@ -60,5 +60,5 @@ def results(tmp_path_factory):
 def test_it_is_replayed_only_when_every_input_is_unchanged(results, change):
     same, replayed = results[change].marks
     assert same.score == 1
-    at_first = replayed.score and not results[change].notes  # A second reading undoes the change.
+    at_first = replayed.score and not results[change].notes  # A retry undoes the change.
     assert bool(at_first) == (change == "nothing")

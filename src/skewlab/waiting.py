@@ -11,5 +11,6 @@ def needs(exercises: str) -> Iterator[None]:
         yield
     except (NameError, NotImplementedError) as error:
         # The name is quoted because the fault may be a slip inside a student's own function.
-        cause = error if isinstance(error, NameError) else "a function is not written yet"
-        print(f"Waiting for {exercises}: {cause}. Run this cell again afterwards.")
+        is_name = isinstance(error, NameError)
+        cause = f"Python says that {error}" if is_name else "This needs your function"
+        print(f"Waiting for {exercises}. {cause}. Run this cell again afterwards.")

@@ -19,32 +19,32 @@ _SECRET = ("hidden", "secret", "private", "rubric", "marking")
 _SHAPE = re.compile(r"(?P<fence>[#=*<>!/%-][\s#=*<>!/%-]*+)?(?P<words>\w+(?:(?:\s+|-)\w+){0,12})")
 
 
-class Markers(NamedTuple):
+class Fence(NamedTuple):
     begin: str
     end: str
 
 
-def configured(config: Config) -> list[Markers]:
+def configured(config: Config) -> list[Fence]:
     """The course's markers for solutions, hidden tests and mark schemes."""
     steps = {getattr(preprocessors, name)(config=config): word for name, word in _TRAITS.items()}
     return [
-        Markers(getattr(step, f"begin_{word}_delimeter"), getattr(step, f"end_{word}_delimeter"))
+        Fence(getattr(step, f"begin_{word}_delimeter"), getattr(step, f"end_{word}_delimeter"))
         for step, word in steps.items()
     ]
 
 
-def faults(source: str, markers: Sequence[Markers]) -> Iterator[str]:
+def faults(source: str, fences: Sequence[Fence]) -> Iterator[str]:
     """The lines of a cell that were meant to hide something, and would not."""
-    inside: set[Markers] = set()
+    inside: set[Fence] = set()
     for line in source.split("\n"):
-        if pair := next((each for each in markers if each.begin in line), None):
+        if pair := next((each for each in fences if each.begin in line), None):
             inside.add(pair)
-        elif pair := next((each for each in markers if each.end in line), None):
+        elif pair := next((each for each in fences if each.end in line), None):
             if pair not in inside:
                 yield f"has {pair.end} with no {pair.begin} above it"
             inside.discard(pair)
         elif not inside:
-            for marker in (marker for each in markers for marker in each):
+            for marker in (marker for each in fences for marker in each):
                 if _is_near(line, marker):
                     yield f"has `{line.strip()}`, which hides nothing: the marker is {marker}"
                     break

@@ -1,0 +1,71 @@
+"""nbgrader's `release_assignment`, `collect` and `release_feedback`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from nbgrader.exchange import default as nbgraders
+from traitlets import Dict, Unicode, default
+
+from skewgrade.core.course import Course
+from skewgrade.core.errors import SkewgradeError
+from skewgrade.intake.collect.exchange import Exchange
+from skewgrade.intake.collect.submitted_folder import Collected
+from skewgrade.lab import master, release_folder
+from skewgrade.workflows.collect import from_exchange
+from skewgrade.workflows.hand_back import hand_back
+
+
+@contextmanager
+def course_of(plugin: Any) -> Iterator[Course]:
+    """The course that a plugin is called for. Our errors meanwhile become nbgrader's."""
+    try:
+        yield Course(plugin.coursedir, plugin.config)
+    except SkewgradeError as error:
+        plugin.fail(str(error))
+
+
+class ReleaseLab(nbgraders.ExchangeReleaseAssignment):
+    """Copies release/ only if that is still clean."""
+
+    def copy_files(self) -> None:
+        with course_of(self) as course:
+            lab = master.load(course, self.coursedir.assignment_id)
+            release_folder.require_clean_on_disk(course, lab)
+            with course.lock(lab.name):
+                release_folder.remember(course, lab)
+        super().copy_files()
+
+
+class Collect(nbgraders.ExchangeCollect):
+    """Goes by who owns a hand-in, and not by its name."""
+
+    accounts = Dict(Unicode(), help="Students' ids by Unix user name.").tag(config=True)
+
+    @default("update")
+    def _update_default(self) -> bool:
+        return True  # Nothing is lost by it, since the earlier submission is kept.
+
+    def start(self) -> None:
+        with course_of(self):
+            report = self.collect()
+        for remark in report.remarks:
+            self.log.warning("%s", remark)
+        self.log.info("%s", report.summary(self.coursedir.assignment_id))
+
+    def collect(self) -> Collected:
+        course = Course(self.coursedir, self.config)
+        inbound = Path(self.root, self.coursedir.course_id, "inbound")
+        rules = self.accounts, self.check_owner, self.update, self.before_duedate
+        lab = course.require_lab(self.coursedir.assignment_id)
+        return from_exchange(course, lab, Exchange(inbound, *rules))
+
+
+class ReleaseFeedback(nbgraders.ExchangeReleaseFeedback):
+    """Hands back current pages with final marks, and gives the cause for everyone else."""
+
+    def copy_files(self) -> None:
+        with course_of(self) as course:
+            for lab in course.chosen_labs():
+                hand_back(course, master.load(course, lab), Path(self.dest_path), self.log)
