@@ -7,6 +7,7 @@ from pathlib import Path
 
 import gradebook
 import grading
+import marking
 import waits
 from timing import CORES
 
@@ -19,6 +20,9 @@ ROWS = {
     "student": waits.student,
     "commands": waits.commands,
     "week": waits.week,
+    "actions": marking.actions,
+    "marking": marking.large_class,
+    "copies": marking.copies,
     "gradebook": gradebook.plain_sql,
 }
 

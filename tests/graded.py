@@ -69,6 +69,7 @@ def result(lab, work, manual=None, **fields):
         if cell.is_graded
     )
     usual = {"student": Student(work.student), "stamp": work.stamp, "timestamp": work.timestamp}
+    usual["students_notes"] = work.notes
     total = sum(mark.points for mark in marks)
     return Result(
         status=work.status, notes=work.notes, max_score=total, marks=marks, **usual | fields

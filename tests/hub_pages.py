@@ -12,12 +12,16 @@ PATIENCE = 180_000
 expect.set_options(timeout=PATIENCE)
 
 
-def log_in(page, server, login):
+def sign_in(page, server, login):
     page.context.set_default_timeout(PATIENCE)
     page.goto(server.hub.options.url)
     page.get_by_label("Username").fill(login)
     page.get_by_label("Password").fill(server.passwords()[login])
     page.get_by_role("button", name="Sign in").click()
+
+
+def log_in(page, server, login):
+    sign_in(page, server, login)
     page.locator("#jp-MainMenu").wait_for()
     page.locator("#jupyterlab-splash").wait_for(state="detached")
 

@@ -39,11 +39,11 @@ def wait_for(condition, seconds=180):
 
 
 def free_ports():
-    """The first of four in a row, below those that the kernel hands out."""
+    """The first of five in a row, below those that the kernel hands out."""
     while True:
         first = 20000 + secrets.randbelow(10000)
         with suppress(OSError):
-            for port in range(first, first + 4):
+            for port in range(first, first + 5):
                 socket.create_server(("127.0.0.1", port)).close()
             return first
 

@@ -13,6 +13,7 @@ from nbgrader.converters import NbGraderException
 
 from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.model import Status
 from skewgrade.gradebook import finality
 from skewgrade.workflows.build import build_all, listing
 from skewgrade.workflows.grade_class import GradeOptions, grade
@@ -47,11 +48,15 @@ class Grade(_WholeJob):
         options = GradeOptions(
             course.chosen_students(course.submitters(lab)), rerun=self.converter.force
         )
-        for result in grade(course, lab, options).results:
+        results = grade(course, lab, options).results
+        for result in results:
             score = "no score" if result.score is None else f"{result.score:g}/{result.max_score:g}"
             self.converter.log.info(
                 "%s: %s, %s. %s", result.student.id, result.status, score, " ".join(result.notes)
             )
+        # Formgrader's button would say "Successfully autograded". In a class, others' marks stand.
+        if len(results) == 1 and results[0].status is Status.UNREADABLE:
+            raise SkewgradeError(f"{' '.join(results[0].notes)} {results[0].held}")
 
 
 class Feedback(_WholeJob):

@@ -89,7 +89,7 @@ def _covers(mistake: Value, reference: Value, place: Position) -> bool:
         return True
     if mistake.kind != "key":
         return True
-    label = place[0].removeprefix(f"{reference.kind} ")
+    label = place[0].partition(" ")[2]
     return label in mistake.by_label and _covers(
         mistake.by_label[label], reference.by_label.get(label), place[1:]
     )

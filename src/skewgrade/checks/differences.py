@@ -99,9 +99,15 @@ def _by_position(
 def _by_label(
     answer: Labelled, reference: Labelled, tolerance: Tolerance, place: Position
 ) -> Iterator[Difference]:
-    names = _names(reference)
+    # A table has rows and columns, even if its reference is a dictionary of Series.
+    kind = (
+        answer.kind
+        if answer.kind in ("row", "column") and reference.kind in ("key", "label")
+        else reference.kind
+    )
+    names = [f"{kind} {label}" for label in reference.labels]
     if len(answer.by_label) != len(answer.labels) and not reference.is_numbered:
-        yield Difference(place, f"has the same {reference.kind} twice", answer)
+        yield Difference(place, f"has the same {kind} twice", answer)
         return
     has_all = all(label in answer.by_label for label in reference.labels)
     unlabelled = answer.is_numbered or (reference.is_numbered and answer.kind != "key")
@@ -110,7 +116,7 @@ def _by_label(
         return
     # A further key or column is a student's own working. A further row changes the answer.
     if reference.kind in ("label", "row") and len(answer.labels) > len(reference.labels):
-        yield Difference(place, f"has too many {reference.kind}s", answer)
+        yield Difference(place, f"has too many {kind}s", answer)
     for label, wanted, name in zip(reference.labels, reference.values, names, strict=True):
         if label in answer.by_label:
             yield from differences(answer.by_label[label], wanted, tolerance, (*place, name))

@@ -140,12 +140,12 @@ def describe(value: Value) -> str:
 
 
 def spell(value: Value) -> str:
-    """A short spelling, the same for answers that differ only by noise."""
+    """A short spelling without noise, but with enough digits to be pasted into `mistakes`."""
     match value:
         case bool() | None:
             return repr(value)
         case int() | float():
-            return f"{value:.6g}"
+            return f"{value:.9g}"
         case str():
             return repr(value[:40])
     return describe(value)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from skewgrade.cli import classlist, gradebook, grading, hub, setup
+from skewgrade.cli import classlist, gradebook, grading, hub, marking, setup
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.hub.owner import switch
 from skewlab.errors import SkewlabError
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (setup, classlist, grading, gradebook):
+for group in (setup, classlist, grading, marking, gradebook):
     app.add_typer(group.app)
 app.add_typer(hub.app, name="hub")
 

@@ -30,6 +30,9 @@ def setup(
     context: typer.Context,
     instructors: Annotated[Names, _option("--instructor", "NAME", "Add an instructor.")] = None,
     assistants: Annotated[Names, _option("--assistant", "NAME", "Add an assistant.")] = None,
+    markers: Annotated[
+        Names, _option("--marker", "NAME", "Add somebody who may mark, and has no shell.")
+    ] = None,
     packages: Annotated[
         Names, _option("--with", "PACKAGE", "Add a package that is installed beside skewgrade.")
     ] = None,
@@ -53,7 +56,7 @@ def setup(
         str | None, _option("--address", "IP", "Where to listen. At first 127.0.0.1.")
     ] = None,
     port: Annotated[
-        int | None, _option("--port", "N", "At first 8000. The next three are used too.")
+        int | None, _option("--port", "N", "At first 8000. The next four are used too.")
     ] = None,
     certificate: Annotated[
         str | None, _option("--certificate", "FILE", "A PEM certificate, for HTTPS.")

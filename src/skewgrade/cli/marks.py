@@ -34,11 +34,12 @@ def export_answers(
             f"{output} exists, and may hold marks. Name another file with -o, or add --force."
         )
     if tasks := [name for _, name in lab.having(Role.TASK)]:
-        warn(f"Mark these tasks in formgrader, as they have no answer cell: {', '.join(tasks)}.")
+        warn(f"These tasks have no answer cell, so use `skewgrade mark`: {', '.join(tasks)}.")
     if not (questions := lab.having(Role.WRITTEN)):
         raise SkewgradeError(f"{lab.name} has no written questions.")
-    with read_book(course) as book, book.written_answers(lab.name) as written:
-        answers = [answer for answer in written.answers if answer.place in questions]
+    with read_book(course) as book:
+        written = book.written_answers(lab.name)
+    answers = [answer for answer in written.answers if answer.place in questions]
     grade = f"run `skewgrade grade {lab.name}`"
     if not answers:
         raise SkewgradeError(f"The gradebook has no written answers to {lab.name}: {grade} first.")
@@ -65,10 +66,11 @@ def import_marks(
 
     found = entries.read(file, encoding)
     with changing(name) as (lab, book):
-        with book.written_answers(lab.name, writing=True) as written:
-            tally = merge.merge(lab, written, file, found, overwrite)
-        with book.written_answers(lab.name) as written:
-            unmarked = sum(answer.given[rows.MARK] is None for answer in written.answers)
+        with book.changing(lab) as changes:
+            tally = merge.merge(lab, changes, file, found, overwrite)
+        unmarked = sum(
+            each.given[rows.MARK] is None for each in book.written_answers(lab.name).answers
+        )
     given = tally.given
     say(f"Recorded {given[rows.MARK]} marks and {given[rows.COMMENT]} comments.")
     if tally.replaced:
@@ -89,8 +91,14 @@ def set_mark(
     points: Annotated[float, typer.Argument(help="For the whole lab, before any late penalty.")],
 ) -> None:
     """Mark by hand a submission that is unreadable to the grader."""
+    from skewgrade.gradebook import decisions
+    from skewgrade.gradebook.stamps import Stamps
+
     with changing(name) as (lab, book):
-        book.mark_whole(lab, student, points)
+        (result,), work = book.results(lab, [student]), Stamps(book.course, lab).work(student)
+        with book.changing(lab) as changes:
+            decisions.mark_whole(changes, result, work, points)
+            changes.record(f"Marked unreadable work as a whole: {points:g}")
         (result,) = book.results(lab, [student])
     say(f"{student}: {result.score or 0:g} of {result.max_score:g}. {result.held}".strip())
 
@@ -98,8 +106,13 @@ def set_mark(
 @app.command()
 def excuse(name: LabName) -> None:
     """Give full marks for each exercise that a student's release lacked."""
+    from skewgrade.gradebook import decisions
+
     with changing(name) as (lab, book):
-        students = book.excuse(lab)
+        results = book.results(lab)
+        with book.changing(lab) as changes:
+            students = decisions.excuse(changes, results)
+            changes.record("Gave full marks for what a release lacked")
     say(f"Gave {len(students)} students full marks for what their release lacked.")
     if students:
         say(", ".join(students))
@@ -111,6 +124,8 @@ def accept(
     students: Annotated[list[str], typer.Argument(help="The students' ids.")],
 ) -> None:
     """Say that you have looked at work under review, so that its marks count as final."""
+    from skewgrade.gradebook import decisions
+
     with changing(name) as (lab, book):
         for result in book.results(lab, students):
             if result.score is None:
@@ -118,7 +133,10 @@ def accept(
                     f"{result.student.id!r} has no marks on {lab.name} ({result.status}), "
                     "so nobody's were accepted. Check the id, or leave it out."
                 )
-        book.unflag(lab.name, students)
+        with book.changing(lab) as changes:
+            for student in students:
+                decisions.accept(changes, student)
+            changes.record("Accepted work under review")
         results = book.results(lab, students)
     for result in results:
         why = f" {' '.join(result.notes)}" if result.status is Status.REVIEW else ""

@@ -35,7 +35,7 @@ def load_lab(name: str) -> tuple[Course, Lab]:
 def changing(name: str) -> Iterator[tuple[Lab, Book]]:
     """A lab and the gradebook, with penalties and feedback brought up to date afterwards."""
     from skewgrade.gradebook import open_book
-    from skewgrade.pages import feedback
+    from skewgrade.pages import feedback, report
 
     course, lab = load_lab(name)
     with course.lock(lab.name), open_book(course) as book:
@@ -43,6 +43,7 @@ def changing(name: str) -> Iterator[tuple[Lab, Book]]:
         yield lab, book
         book.store_penalties(lab)
         feedback.refresh(course, lab, book.results(lab))
+    report.refresh(course, lab)
 
 
 def say(text: str, err: bool = False) -> None:

@@ -45,7 +45,7 @@ def print_summary(course: Course, lab: str, summary: Summary, seconds: float) ->
     if len(troubled) > _MOST_LISTED:
         say(f"  and {len(troubled) - _MOST_LISTED} more: `skewgrade report {lab}` lists them.")
     if unmarked := sum(m.automatic != NOT_ASKED for result in results for m in result.unmarked):
-        say(f"{unmarked} written answers await a mark: `skewgrade marks export {lab}`.")
+        say(f"{unmarked} written answers await a mark: `skewgrade mark {lab}`.")
     if lacking := sum(any(m.automatic == NOT_ASKED for m in each.unmarked) for each in results):
         say(
             f"{lacking} students had a release that lacked an exercise, and have no mark for it. "

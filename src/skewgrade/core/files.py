@@ -18,10 +18,10 @@ def write_atomically(path: Path, content: bytes, mode: int = 0o644) -> None:
     partial.replace(path)
 
 
-def write_cache(path: Path, value: object, stamp: str = "") -> None:
+def write_cache(path: Path, value: object, stamp: str = "", mode: int = 0o644) -> None:
     """Keep a value that can be made again, as JSON with a checksum."""
     content = json.dumps(value).encode()
-    write_atomically(path, b'["%s",\n%s]' % (digest(stamp, content).encode(), content))
+    write_atomically(path, b'["%s",\n%s]' % (digest(stamp, content).encode(), content), mode)
 
 
 def read_cache(path: Path, stamp: str = "") -> Any:

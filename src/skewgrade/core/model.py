@@ -149,6 +149,14 @@ class Lab:
         """The cells that have a grade id, in the lab's order."""
         return {(m.name, c.grade_id): c for m in self.notebooks for c in m.cells if c.grade_id}
 
+    @cached_property
+    def questions(self) -> dict[Place, MasterCell]:
+        """The cells that a person marks: written answers and tasks."""
+        return {p: c for p, c in self.cells.items() if c.is_graded and c.role is not Role.TEST}
+
+    def master(self, name: str) -> Master:
+        return next(each for each in self.notebooks if each.name == name)
+
     def having(self, role: Role) -> dict[Place, MasterCell]:
         """The cells that have a grade id and this role."""
         return {place: cell for place, cell in self.cells.items() if cell.role is role}
@@ -275,6 +283,8 @@ class CellRun:
     """The lab's names that a student's cell gave another meaning."""
     altered: tuple[str, ...] = ()
     """The names of the lab's objects whose contents a student's cell changed."""
+    missing: str = ""
+    """The name or key that its error says is absent. For a test, it may be a hidden one."""
 
 
 Run = Mapping[str, CellRun]
@@ -294,6 +304,8 @@ class Mark:
     """The declared mistakes that were made, each named by its hint."""
     unexplained: tuple[str, ...] = ()
     """Short spellings of wrong values that match no declared mistake."""
+    errors: tuple[str, ...] = ()
+    """The kinds of error that the answer or its test met, each with any name that it missed."""
 
 
 NOT_ASKED = Mark(None, ("This was added to the lab after you got it.",))
@@ -342,6 +354,8 @@ class RecordedMark:
     automatic: Mark
     manual: float | None = None
     extra_credit: float = 0
+    reasons: tuple[tuple[str, float], ...] = ()
+    """The wording and points of each rubric item that a person gave it."""
 
     @property
     def score(self) -> float | None:
@@ -381,6 +395,10 @@ class Result:
     """Whether the automatic marks are of the newest work, under today's lab and settings."""
     whole_mark: float | None = None
     """What a person gave work that could not be graded. It stands for all of `marks`."""
+    students_notes: tuple[str, ...] = ()
+    """The notes that are meant for the student too: what was repaired, or could not be read."""
+    is_blank: bool = False
+    """Whether a notebook was handed in with no answer filled in."""
 
     @property
     def unmarked(self) -> list[RecordedMark]:

@@ -1,5 +1,6 @@
 """What the other stages ask of the gradebook. Each method is one transaction."""
 
+import getpass
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import fields, replace
@@ -9,8 +10,7 @@ from sqlalchemy import bindparam, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from skewgrade.core.course import Course
-from skewgrade.core.errors import SkewgradeError
-from skewgrade.core.model import NOT_ASKED, Graded, Lab, Result, Status, Student
+from skewgrade.core.model import Graded, Lab, Place, Result, Student
 from skewgrade.deadlines import Penalties
 from skewgrade.gradebook import (
     aliases,
@@ -19,28 +19,33 @@ from skewgrade.gradebook import (
     finality,
     from_nbgrader,
     rows,
+    rubrics,
     status,
     structure,
 )
 from skewgrade.gradebook.connection import NB, Sql
 from skewgrade.gradebook.database import Database
+from skewgrade.gradebook.history import Changes
 from skewgrade.gradebook.marked_answers import BLANK
 from skewgrade.gradebook.saving import Saver
 from skewgrade.gradebook.stamps import Stamps
-from skewgrade.gradebook.written_answers import WrittenAnswers
+from skewgrade.gradebook.written_answers import WrittenAnswers, as_stored
+from skewgrade.grading import typed_numbers
 
 
 @contextmanager
-def open_book(course: Course, *, is_writing: bool = True) -> Iterator["Book"]:
+def open_book(
+    course: Course, *, is_writing: bool = True, backs_up: bool = True
+) -> Iterator["Book"]:
     """The course's gradebook, which is made or brought to today's format if need be.
 
-    Afterwards it is backed up if people's marks have changed, here or in formgrader.
+    Unless the caller sees to that later, it is then backed up if people's marks have changed.
     """
     with closing(Database(course, is_writing)) as database:
         database.prepare()
         yield Book(database)
         with database.reading() as sql:
-            label = database.backups.label_if_due(sql)
+            label = database.backups.label_if_due(sql) if backs_up else ""
         if label:
             database.backups.make(label)
 
@@ -151,49 +156,23 @@ class Book:
                     found |= {each.notebooks[name].id: penalty for name, penalty in parts}
         return found
 
-    def mark_whole(self, lab: Lab, student: str, points: float) -> None:
-        """Mark the student's present work, which cannot be graded."""
-        (result,) = self.results(lab, [student])
-        hand_in = Stamps(self.course, lab).hand_in(student, with_work=True)
-        if not hand_in or not (result.status is Status.UNREADABLE or result.whole_mark is not None):
-            step = "Mark its cells in formgrader." if result.is_current and hand_in else result.held
-            raise SkewgradeError(
-                f"The work of {student!r} is {result.status}, not unreadable. {step}"
-            )
-        if not 0 <= points <= result.max_score:
-            raise SkewgradeError(f"The mark {points:g} is not between 0 and {result.max_score:g}.")
-        with self.database.writing() as sql:
-            sql.execute(
-                "INSERT OR REPLACE INTO skewgrade_whole_mark VALUES (?, ?, ?, ?)",
-                (lab.name, aliases.stored(sql, student), hand_in.work, points),
-            )
-
-    def excuse(self, lab: Lab) -> list[str]:
-        """Give full marks for what a release lacked, where none are given yet. Says to whom."""
-        lacking = [
-            (result.student.id, mark)
-            for result in self.results(lab)
-            for mark in result.unmarked
-            if result.is_current and mark.automatic == NOT_ASKED
-        ]
-        with self.database.writing() as sql:
-            found = bulk.read(sql, lab.name)
-            for student, mark in lacking:
-                work = found[aliases.stored(sql, student)].notebooks[mark.notebook]
-                bulk.give(sql, work.id, mark.grade_id, rows.MARK, mark.points)
-        return sorted({student for student, _ in lacking})
-
     @contextmanager
-    def written_answers(self, lab_name: str, writing: bool = False) -> Iterator[WrittenAnswers]:
-        with self.database.writing() if writing else self.database.reading() as sql:
-            yield WrittenAnswers(sql, lab_name)
-
-    def unflag(self, lab_name: str, students: Iterable[str]) -> None:
-        """Say that a person has looked at their work, as clearing formgrader's flag does."""
+    def changing(self, lab: Lab, who: str = "") -> Iterator[Changes]:
+        """A transaction for what a person gives, by default the one who runs this command."""
         with self.database.writing() as sql:
-            found = bulk.read(sql, lab_name, [aliases.stored(sql, name) for name in students])
-            for row in (row for each in found.values() for row in each.notebooks.values()):
-                sql.run(NB.submitted_notebook.update().filter_by(id=row.id).values(flagged=False))
+            points = {place: cell.points for place, cell in lab.cells.items()}
+            yield (changes := Changes(sql, lab.name, who or getpass.getuser(), points))
+            late = changes.students & {*due_dates.may_have_penalty(sql, lab.name)}
+            self._store_penalties(sql, lab, list(map(aliases.shown, late)))
+
+    def written_answers(self, lab_name: str) -> WrittenAnswers:
+        with self.database.reading() as sql:
+            return WrittenAnswers(sql, lab_name, bulk.read(sql, lab_name))
+
+    def typed_numbers(self, lab: Lab) -> dict[Place, list[str]]:
+        """The students whose answer to each exercise has its numbers typed in, not computed."""
+        with self.database.reading() as sql:
+            return typed_numbers.in_class(lab, as_stored(sql, lab.name, "code"))
 
     def due(self, lab_name: str) -> datetime | None:
         with self.database.reading() as sql:
@@ -230,10 +209,10 @@ class Book:
         chosen = None if named is None else [aliases.stored(sql, name) for name in named]
         people, due = _students(sql, chosen), due_dates.due(sql, lab.name)
         found = bulk.read(sql, lab.name, chosen)
-        stored = []
+        stored, items = [], rubrics.read(sql, lab.name)
         for name in sorted({*people, *submitters} if named is None else named):
             each, student = found[aliases.stored(sql, name)], people.get(name) or Student(name)
-            result = status.result(lab, student, each, due)
+            result = status.result(lab, student, each, due, items)
             penalty = sum(self.penalties.by_notebook(result).values())
             stored.append((replace(result, penalty=penalty), each))
         return stored

@@ -10,9 +10,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from skewgrade.core.model import Mark, Status
+from skewgrade.core.model import Mark, Place, Status
 from skewgrade.gradebook.connection import Sql
 from skewgrade.gradebook.rows import COMMENT, EXTRA_CREDIT, MARK, NotebookRow, Saved, StudentRows
+from skewgrade.gradebook.rubrics import Ticks
 from skewgrade.gradebook.schema import to_duration, to_time
 
 
@@ -69,6 +70,9 @@ def read(
     columns = "notebook, grade_id, field, digest, value"
     for student, notebook, cell, column, digest, value in ours(columns, "set_aside"):
         found[student].set_aside[(notebook, cell), column, digest] = value
+    columns = "notebook, grade_id, digest, score, ticks"
+    for student, notebook, cell, digest, score, ticks in ours(columns, "ticks"):
+        found[student].ticks[(notebook, cell), digest] = score, Ticks.read(json.loads(ticks))
     for student, work, value in ours("work, value", "whole_mark"):
         found[student].whole_marks[work] = value
     columns = "digests, status, notes, doubted, stamp, lab_digest, timestamp, marks"
@@ -79,14 +83,44 @@ def read(
     return found
 
 
-def give(sql: Sql, work_id: str, cell: str, column: str, value: float | str) -> None:
-    """Enter a person's mark or comment on one cell of a submitted notebook."""
-    table, more = ("grade", ", needs_manual_grade = 0") if column == MARK else ("comment", "")
+def give(sql: Sql, work_id: str, cell: str, column: str, value: float | str | None) -> None:
+    """Enter a person's mark or comment on one cell of a submitted notebook, or take it away."""
+    to_do = ", needs_manual_grade = coalesce(:value, auto_score) IS NULL"
+    table, more = ("comment", "") if column == COMMENT else ("grade", to_do * (column == MARK))
     sql.execute(
-        f"""UPDATE {table} SET {column} = ?{more} WHERE notebook_id = ?
-        AND (SELECT name FROM base_cell WHERE id = cell_id) = ?""",
-        (value, work_id, cell),
+        f"""UPDATE {table} SET {column} = :value{more} WHERE notebook_id = :work
+        AND (SELECT name FROM base_cell WHERE id = cell_id) = :cell""",
+        {"value": value, "work": work_id, "cell": cell},
     )
+
+
+_CELL = """(SELECT c.id FROM base_cell c JOIN notebook n ON n.id = c.notebook_id
+    JOIN assignment a ON a.id = n.assignment_id WHERE (a.name, n.name, c.name) = (?, ?, ?))"""
+
+
+def marks_on(sql: Sql, lab: str, place: Place) -> dict[str, float | None]:
+    """People's marks on one question, by student, wherever it has no automatic one."""
+    query = f"""SELECT s.student_id, {MARK} FROM grade x
+        JOIN submitted_notebook w ON w.id = x.notebook_id
+        JOIN submitted_assignment s ON s.id = w.assignment_id
+        WHERE x.cell_id IN {_CELL} AND auto_score IS NULL"""
+    return dict(sql.execute(query, (lab, *place)))
+
+
+def progress_on(sql: Sql, lab: str, place: Place) -> tuple[int, int]:
+    """How many answers to one question are marked, and how many need a person in all."""
+    query = (
+        f"SELECT count({MARK}), count(*) FROM grade WHERE cell_id IN {_CELL} AND auto_score IS NULL"
+    )
+    marked, answers = sql.execute(query, (lab, *place)).fetchone()
+    return marked, answers
+
+
+def comments_on(sql: Sql, lab: str, place: Place) -> list[str]:
+    """The different comments that people have made on one question, the commonest first."""
+    query = f"""SELECT {COMMENT} FROM comment WHERE cell_id IN {_CELL} AND {COMMENT} != ''
+        GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 30"""
+    return [comment for (comment,) in sql.execute(query, (lab, *place))]
 
 
 def _saved(*values: Any) -> Saved:
@@ -112,6 +146,7 @@ def all_by_hand(sql: Sql) -> list[list[Any]]:
         f"SELECT notebook_id, cell_id, {COMMENT} FROM comment WHERE {COMMENT} != '' ORDER BY 1, 2",
         "SELECT * FROM skewgrade_set_aside ORDER BY 1, 2, 3, 4, 5, 6",
         "SELECT * FROM skewgrade_whole_mark ORDER BY 1, 2, 3",
+        "SELECT id FROM skewgrade_history ORDER BY id DESC LIMIT 1",
     )
     return [sql.execute(query).fetchall() for query in queries]
 

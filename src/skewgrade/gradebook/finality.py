@@ -97,14 +97,14 @@ def _unfinished(lab: Lab, result: Result) -> str:
         step = f"mend it in submitted/, or run `skewgrade marks set {lab.name} ID POINTS`"
         return f"The work is unreadable: ask for it again, {step}."
     if result.status is Status.REVIEW:
-        return f"A person should look first, then run `skewgrade marks accept {lab.name} ID`."
+        return f"A person should look first, and accept it: run `skewgrade mark {lab.name}`."
     if NOT_ASKED in waiting:
         return (
-            "The student's release lacked an exercise: have the new one handed in, mark it in "
-            f"formgrader, or give full marks for it with `skewgrade marks excuse {lab.name}`."
+            "The student's release lacked an exercise: have the new one handed in, mark it by "
+            f"hand, or give full marks for it with `skewgrade marks excuse {lab.name}`."
         )
     if waiting:
-        step = f"mark them in formgrader, or with `skewgrade marks export {lab.name}`"
+        step = f"run `skewgrade mark {lab.name}`"
         return f"Some answers are not marked yet: {step}."
     return ""
 

@@ -4,15 +4,20 @@ nbgrader keeps them only in autograded/, which our first grading overwrites.
 """
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import select
 
 from skewgrade import intake
 from skewgrade.core.course import Course
-from skewgrade.core.model import OURS, Lab, Status
+from skewgrade.core.model import OURS, Lab, Place, Status
 from skewgrade.gradebook import bulk, marked_answers
 from skewgrade.gradebook.connection import NB, Sql, lab_id
+from skewgrade.gradebook.history import Changes
+from skewgrade.gradebook.rows import MARK
+from skewgrade.gradebook.rubrics import Ticks
 
 
 def unseen(sql: Sql, lab: str) -> list[str]:
@@ -45,3 +50,21 @@ def store(sql: Sql, lab: str, digests: dict[str, str]) -> None:
         "INSERT OR IGNORE INTO skewgrade_result (lab, student, digests) VALUES (?, ?, ?)",
         [(lab, *item) for item in digests.items()],
     )
+
+
+def note_save(changes: Changes, student: str, place: Place, before: Mapping[str, Any]) -> None:
+    """Keep in the history what formgrader has just saved, given each column's value `before`."""
+    rows = changes.load([student])[student]
+    for column, old in before.items():
+        slot, old, new = (
+            changes.slot(column, student, place),
+            old if old != "" else None,
+            rows.by_hand.get((place, column)),
+        )
+        if old != new and column == MARK:
+            given = None if new is None else Ticks(adjustment=new, marker=changes.who)
+            changes.note(slot, rows.ticks_for(place, slot[4], old), given)
+            changes.keep_ticks(slot, given, new)
+        elif old != new:
+            changes.note(slot, old, new)
+    changes.record(f"Changed {place[1]} in formgrader")

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from skewgrade.core.model import Mark, Place, Status
+from skewgrade.gradebook.rubrics import Ticks
 
 MARK, EXTRA_CREDIT, COMMENT = "manual_score", "extra_credit", "manual_comment"
 """The columns that people fill in."""
@@ -51,6 +52,13 @@ class StudentRows:
     """A digest of each answer, as it was when last graded."""
     whole_marks: dict[str, float] = field(default_factory=dict)
     """What people gave work that could not be graded, by a digest of its files."""
+    ticks: dict[tuple[Place, str], tuple[float, Ticks]] = field(default_factory=dict)
+    """The marks that were given here and their scores, by place and the answer's digest."""
+
+    def ticks_for(self, place: Place, digest: str, score: float | None) -> Ticks | None:
+        """How an answer came by this score. One that was changed elsewhere has no items."""
+        then, ticks = self.ticks.get((place, digest), (None, None))
+        return None if score is None else ticks if then == score else Ticks(adjustment=score)
 
     @property
     def flagged(self) -> bool:

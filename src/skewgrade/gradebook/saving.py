@@ -9,6 +9,8 @@ from skewgrade.gradebook.connection import NB, Sql, row_id
 from skewgrade.gradebook.rows import COMMENT, EXTRA_CREDIT, MARK, ByHand, SetAside, StudentRows
 from skewgrade.gradebook.schema import from_time
 
+_MOST_CODE = 20_000
+
 
 class Saver:
     def __init__(self, sql: Sql, lab: Lab, ids: dict[structure.Part, str]) -> None:
@@ -107,22 +109,27 @@ class Saver:
     def _result(
         self, graded: Graded, works: tuple[GradedWork, ...], now: dict[Place, str], doubted: bool
     ) -> None:
-        marks, written = [], []
+        marks, written, code = [], [], []
         for each in works:
             for name, mark in each.marks.items():
                 place = (each.work.master.name, name)
-                told = (mark.hints, mark.mistakes, mark.unexplained)
+                told = (mark.hints, mark.mistakes, mark.unexplained, mark.errors)
                 marks.append((*place, self.cells[place].points, mark.score, *told))
             written += [
                 (*place, *text) for place, text in marked_answers.written(each.work).items()
             ]
+            code += [
+                (each.work.master.name, cell.master.grade_id, cell.source[:_MOST_CODE])
+                for cell in each.work.cells
+                if cell.master and cell.master.role is Role.ANSWER and not cell.is_untouched
+            ]
         digests = [(*place, digest) for place, digest in now.items()]
         self.sql.execute(
-            "INSERT OR REPLACE INTO skewgrade_result VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO skewgrade_result VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(self.lab.name, graded.student, graded.status, json.dumps(graded.notes), doubted),
                 *(graded.stamp, self.lab.digest, from_time(graded.timestamp)),
-                *map(json.dumps, (marks, digests, written)),
+                *map(json.dumps, (marks, digests, written, code)),
             ),
         )
 

@@ -11,7 +11,7 @@ from skewgrade.core.course import STATE, Course
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.gradebook.connection import NB, Sql
 
-FORMAT = 2
+FORMAT = 3
 
 # Ours are keyed by names, so they outlive the rows that nbgrader removes and makes again.
 _FORMAT_1 = (
@@ -62,7 +62,7 @@ def is_ready(sql: Sql, path: Path) -> bool:
 
 def upgrade(sql: Sql, course: Course) -> None:
     """Bring an empty database, plain nbgrader's gradebook or an older one of ours to `FORMAT`."""
-    for step in (_to_format_1, _to_format_2)[_format(sql) :]:
+    for step in (_to_format_1, _to_format_2, _to_format_3)[_format(sql) :]:
         step(sql, course)
     sql.execute("UPDATE skewgrade_format SET version = ?", (FORMAT,))
 
@@ -105,6 +105,22 @@ def _to_format_2(sql: Sql, course: Course) -> None:
             WHERE lab = ? AND stamp != '' AND instr(stamp, ':') = 0""",
             (runs.name, runs.parent.name),
         )
+
+
+def _to_format_3(sql: Sql, course: Course) -> None:
+    for statement in (
+        # Each student's code answers, for `similar`. Grading fills it in.
+        "ALTER TABLE skewgrade_result ADD COLUMN code TEXT",
+        """CREATE TABLE skewgrade_rubric_item (id INTEGER PRIMARY KEY,
+        lab TEXT, notebook TEXT, grade_id TEXT, text TEXT, points REAL, is_removed INTEGER)""",
+        # How a mark came about. It holds while nbgrader's table has that score for that answer.
+        """CREATE TABLE skewgrade_ticks (
+        lab TEXT, student TEXT, notebook TEXT, grade_id TEXT, digest TEXT, score REAL,
+        marker TEXT, ticks TEXT, PRIMARY KEY (lab, student, notebook, grade_id, digest))""",
+        """CREATE TABLE skewgrade_history (id INTEGER PRIMARY KEY, lab TEXT, request TEXT UNIQUE,
+        time TEXT, who TEXT, what TEXT, why TEXT, student TEXT, is_undone INTEGER, changes TEXT)""",
+    ):
+        sql.execute(statement)
 
 
 # SQLAlchemy keeps a time as text, and a duration as the time that long after the epoch.

@@ -10,6 +10,9 @@ from skewgrade.core.text import shorten
 from skewgrade.core.untrusted_folder import RECEIPTS, UNDATED, load
 from skewgrade.intake.collect.ledger import Ledger
 
+FAILED = "failed"
+"""The software in the stamp of work on which skewgrade itself failed, which is tried again."""
+
 
 class HandIn(NamedTuple):
     """A student's folder in submitted/, as it is now."""
@@ -38,6 +41,10 @@ class Stamps:
         own = {name: data for name, data in contents.files.items() if name not in RECEIPTS}
         work = digest(own, contents.left_out) if with_work else ""
         return HandIn(contents.fingerprint, work, shorten(undated.strip(), 200))
+
+    def work(self, student: str) -> str | None:
+        """A digest of the student's own files, if they have handed any in."""
+        return hand_in.work if (hand_in := self.hand_in(student, with_work=True)) else None
 
     @cached_property
     def uncollected(self) -> set[str]:

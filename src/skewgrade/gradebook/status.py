@@ -5,15 +5,20 @@ from datetime import datetime
 from textwrap import shorten
 
 from skewgrade.core.model import Lab, Mark, RecordedMark, Result, Status, Student
+from skewgrade.gradebook.marked_answers import BLANK
 from skewgrade.gradebook.rows import COMMENT, EXTRA_CREDIT, MARK, Saved, StudentRows
+from skewgrade.gradebook.rubrics import Rubrics, Ticks
+from skewgrade.gradebook.stamps import FAILED
 
 _UNMARKED = Mark(None)
 
 
-def result(lab: Lab, student: Student, rows: StudentRows, due: datetime | None) -> Result:
+def result(
+    lab: Lab, student: Student, rows: StudentRows, due: datetime | None, items: Rubrics
+) -> Result:
     """A student's result as stored: without its late penalty, and not yet judged final or not."""
     saved = rows.own
-    marks = tuple(_marks(lab, rows, saved))
+    marks = tuple(_marks(lab, rows, saved, items))
     timestamp = saved.timestamp if saved else rows.timestamp
     notes = list(saved.notes) if saved else []
     status = saved.status if saved else Status.GRADED if rows.submission_id else Status.MISSING
@@ -38,10 +43,19 @@ def result(lab: Lab, student: Student, rows: StudentRows, due: datetime | None) 
         timestamp=timestamp,
         seconds_late=max(late, 0),
         stamp=saved.stamp if saved else "",
+        students_notes=tuple(saved.notes) if saved and _is_for_students(saved) else (),
+        is_blank={*rows.digests.values()} == {BLANK},
     )
 
 
-def _marks(lab: Lab, rows: StudentRows, saved: Saved | None) -> Iterator[RecordedMark]:
+def _is_for_students(saved: Saved) -> bool:
+    """Whether the notes say only what was repaired or unreadable, and hold no doubt of ours."""
+    return saved.status is not Status.REVIEW and not saved.stamp.startswith(f"{FAILED}:")
+
+
+def _marks(
+    lab: Lab, rows: StudentRows, saved: Saved | None, items: Rubrics
+) -> Iterator[RecordedMark]:
     for place, cell in lab.cells.items():
         if cell.is_graded:
             automatic = saved.marks.get(place, _UNMARKED) if saved else _UNMARKED
@@ -49,7 +63,9 @@ def _marks(lab: Lab, rows: StudentRows, saved: Saved | None) -> Iterator[Recorde
                 automatic = Mark(rows.automatic.get(place))
             manual = rows.by_hand.get((place, MARK))
             extra = rows.by_hand.get((place, EXTRA_CREDIT), 0)
-            yield RecordedMark(*place, cell.role, cell.points, automatic, manual, extra)
+            ticks = rows.ticks_for(place, rows.digests.get(place, ""), manual) or Ticks()
+            reasons = tuple((item.text, item.points) for item in ticks.applied(items))
+            yield RecordedMark(*place, cell.role, cell.points, automatic, manual, extra, reasons)
 
 
 def _set_aside(lab: Lab, rows: StudentRows) -> Iterator[str]:

@@ -2,14 +2,17 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from skewgrade.core.model import Place
-from skewgrade.gradebook import aliases, bulk
+from skewgrade.gradebook import aliases
 from skewgrade.gradebook.connection import Sql
+from skewgrade.gradebook.history import Changes
 from skewgrade.gradebook.marked_answers import Written
-from skewgrade.gradebook.rows import COMMENT, MARK
+from skewgrade.gradebook.rows import COMMENT, MARK, StudentRows
+from skewgrade.gradebook.rubrics import Ticks
 
 
 @dataclass(frozen=True)
@@ -27,11 +30,9 @@ class Answer:
 
 
 class WrittenAnswers:
-    """A lab's written answers, for one transaction, so that they stay true while marked."""
+    """A lab's written answers, given its students' rows from the same transaction."""
 
-    def __init__(self, sql: Sql, lab: str) -> None:
-        self._sql, self._lab = sql, lab
-        found = bulk.read(sql, lab)
+    def __init__(self, sql: Sql, lab: str, found: Mapping[str, StudentRows]) -> None:
         self.unseen = sum(bool(each.submission_id and not each.own) for each in found.values())
         """How many submissions another program graded, so that we lack their answers."""
         imported: dict[tuple[str, Place], dict[tuple[str, str], Any]] = defaultdict(dict)
@@ -44,8 +45,7 @@ class WrittenAnswers:
         self.answers: list[Answer] = []
         query = "SELECT student, written FROM skewgrade_result WHERE lab = ? ORDER BY student"
         for alias, written in sql.execute(query, (lab,)):
-            each = found[alias]
-            if not each.own:
+            if not (each := found.get(alias)) or not each.own:
                 continue
             for notebook, cell, *content in json.loads(written):
                 if (place := (notebook, cell)) in each.automatic:
@@ -63,10 +63,28 @@ class WrittenAnswers:
                         )
                     )
 
-    def give(self, answer: Answer, column: str, value: float | str, workbook: str) -> None:
-        bulk.give(self._sql, answer.work_id, answer.place[1], column, value)
-        alias = aliases.stored(self._sql, answer.student)
-        self._sql.execute(
-            "INSERT OR REPLACE INTO skewgrade_imported VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (self._lab, alias, *answer.place, column, workbook, value),
+    @classmethod
+    def to_change(cls, changes: Changes) -> "WrittenAnswers":
+        everyone = changes.sql.execute(
+            "SELECT student FROM skewgrade_result WHERE lab = ?", (changes.lab,)
         )
+        return cls(changes.sql, changes.lab, changes.load([student for (student,) in everyone]))
+
+
+def give(changes: Changes, answer: Answer, column: str, value: Any, workbook: str) -> None:
+    """Enter a mark or a comment from a workbook."""
+    alias = aliases.stored(changes.sql, answer.student)
+    given = Ticks(adjustment=value, marker=changes.who) if column == MARK else value
+    changes.set(changes.slot(column, alias, answer.place), given)
+    changes.sql.execute(
+        "INSERT OR REPLACE INTO skewgrade_imported VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (changes.lab, alias, *answer.place, column, workbook, value),
+    )
+
+
+def as_stored(sql: Sql, lab: str, column: str) -> Iterator[tuple[str, Place, str]]:
+    """Each student's `written` or `code` answers that are not blank, with their places."""
+    query = f"SELECT student, {column} FROM skewgrade_result WHERE lab = ? ORDER BY student"
+    for alias, stored in sql.execute(query, (lab,)):
+        for notebook, cell, text, *_ in json.loads(stored or "[]"):
+            yield aliases.shown(alias), (notebook, cell), text

@@ -103,7 +103,7 @@ class SubmissionGrader:
             n: c for n, c in handed_in.items() if n not in lab.files or n in lab.students_files
         }
         files = {**lab.files, **theirs, **added}
-        notebook = next(each for each in lab.notebooks if each.name == work.master.name)
+        notebook = lab.master(work.master.name)
         work = work if notebook is work.master else transplant(work, notebook)
         assert edition.grader
         return edition.grader.grade(work, files, self._students)

@@ -3,8 +3,11 @@
 import builtins
 import re
 
+from rapidfuzz import fuzz, process
+
+from skewgrade.core import code
 from skewgrade.core.model import CellRun, Role, Run, Work, WorkCell
-from skewgrade.lab.exercises import answer_cells
+from skewgrade.lab.exercises import answer_cells, students_code
 
 UNANSWERED = "Not answered."
 PARTLY = "Some of this test's checks did not pass."
@@ -44,6 +47,32 @@ def why(work: Work, position: int, run: Run, shown: Run, hints: tuple[str, ...])
             if cell.master is None and is_about_the_machine(shown.get(cell.id, CellRun()).error)
         ]
     return (*causes, *hints) or (PARTLY,)
+
+
+def errors(work: Work, test: WorkCell, run: Run) -> tuple[str, ...]:
+    """For the class's report, the first error that an attempt at an exercise met."""
+    cells = [cell for cell in answer_cells(work, test) if not cell.is_untouched]
+    for result in (run.get(cell.id, CellRun()) for cell in ([*cells, test] if cells else ())):
+        kind = result.error.partition(":")[0][:40]
+        if result.stopped:
+            return (f"It {result.stopped}",)
+        if kind not in ("", "AssertionError"):
+            return (f"{kind}: {result.missing}" if result.missing else kind,)
+    return ()
+
+
+def _absent(work: Work, result: CellRun) -> str:
+    """The name or key that a test did not find, if the release has it: no other may be told."""
+    word = re.compile(rf"(?<!\w){re.escape(result.missing)}(?!\w)")
+    return result.missing if any(word.search(cell.source) for cell in work.master.cells) else ""
+
+
+def _spelling(work: Work, test: WorkCell, absent: str) -> str:
+    typed = code.words(*(cell.source for cell in students_code(work, test))) - {absent}
+    alike = process.extractOne(
+        absent, sorted(typed), scorer=fuzz.ratio, processor=str.lower, score_cutoff=75
+    )
+    return f"You wrote `{alike[0]}`." if absent and alike else "Check the names."
 
 
 def is_about_the_machine(error: str) -> bool:
@@ -110,7 +139,10 @@ def _failure(work: Work, cell: WorkCell, result: CellRun, quote: bool) -> str:
         return hint
     if cell.master and cell.master.role is Role.TEST:
         if kind in ("NameError", "KeyError"):
-            return "The test did not find something that the exercise asks for. Check the names."
+            absent = _absent(work, result)
+            what = f"`{absent}`, which" if absent else "something that"
+            advice = _spelling(work, cell, absent)
+            return f"The test did not find {what} the exercise asks for. {advice}"
         return (
             "A hidden test did not pass."
             if kind == "AssertionError"

@@ -30,7 +30,8 @@ def mark(work: Work, run: Run, shown: Run, key: AnswerKey) -> dict[str, Mark]:
             continue
         result = _test(master, run.get(cell.id), key)
         if result.score != master.points or run.get(cell.id, CellRun(error="?")).error:
-            result = replace(result, hints=hints.why(work, position, run, shown, result.hints))
+            why = hints.why(work, position, run, shown, result.hints)
+            result = replace(result, hints=why, errors=hints.errors(work, cell, run))
         marks[master.grade_id] = result
     return marks
 

@@ -17,6 +17,7 @@ from skewgrade.core.student_ids import RULE, is_usable
 from skewgrade.hub.layout import Hub, Person
 from skewgrade.hub.system import give, make_folder, run
 
+_SHELLS = {True: "/bin/bash", False: "/usr/sbin/nologin"}
 LONGEST_NAME = 32
 LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 """The letters of a password, of which none is easily taken for another."""
@@ -73,14 +74,14 @@ def choose_name(folder: Path, course_id: str, login: str, taken: Container[str])
     return name
 
 
-def create(hub: Hub, name: str) -> None:
+def create(hub: Hub, name: str, has_shell: bool = True) -> None:
     """Make the account unless it is made, with a group of its own and no password."""
     home = hub.home(name)
     if not is_ours(hub.folder, name):
         # useradd refuses a name that is taken, so nobody's account is ever adopted.
         run(
             *("useradd", "--user-group", "--no-create-home", "--no-log-init"),
-            *("--home-dir", home, "--shell", "/bin/bash", "--comment", "skewgrade hub"),
+            *("--home-dir", home, "--shell", _SHELLS[has_shell], "--comment", "skewgrade hub"),
             *("--key", "SUB_UID_COUNT=0", "--key", "SUB_GID_COUNT=0", name),
         )
     account = pwd.getpwnam(name)
@@ -90,9 +91,11 @@ def create(hub: Hub, name: str) -> None:
         make_folder(folder, 0o700, account.pw_uid, account.pw_gid)
 
 
-def set_active(hub: Hub, person: Person) -> None:
+def set_access(hub: Hub, person: Person) -> None:
+    """Lock or unlock an account, and give it a shell or none."""
     if is_ours(hub.folder, person.account):
-        run("usermod", "--expiredate", "" if person.active else "1", person.account)
+        expiry, shell = "" if person.active else "1", _SHELLS[person.has_shell]
+        run("usermod", "--expiredate", expiry, "--shell", shell, person.account)
 
 
 def delete(hub: Hub, name: str) -> None:

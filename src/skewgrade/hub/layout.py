@@ -13,6 +13,10 @@ from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.files import write_atomically
 
 RECORD = "hub.json"
+MARKING = "marking"
+"""The name of the service that is the marking page."""
+PORTS = 5
+"""How many ports a hub uses: its own, and those after it on loopback."""
 POINTER = Path(".skewgrade", "hub")
 """In a course folder, the file that names its hub's folder."""
 
@@ -23,11 +27,12 @@ class HubOptions:
 
     instructors: list[str] = field(default_factory=list)
     assistants: list[str] = field(default_factory=list)
+    markers: list[str] = field(default_factory=list)
+    """Staff who get the marking page alone: no formgrader, no server and no shell."""
     shut_out: list[str] = field(default_factory=list)
     """The logins of students who may not come in, though the gradebook keeps their marks."""
     address: str = "127.0.0.1"
     port: int = 8000
-    """The three ports after it are used too, on loopback."""
     certificate: str = ""
     key: str = ""
     behind_proxy: bool = False
@@ -41,7 +46,11 @@ class HubOptions:
 
     @property
     def staff(self) -> list[str]:
-        return [*self.instructors, *self.assistants]
+        return [*self.instructors, *self.assistants, *self.markers]
+
+    def only_marks(self, login: str) -> bool:
+        others = {name.lower() for name in (*self.instructors, *self.assistants)}
+        return login.lower() in {name.lower() for name in self.markers} - others
 
     def admitted(self, roster: list[str]) -> list[str]:
         return [*self.staff, *(each for each in roster if each.lower() not in self.shut_out)]
@@ -68,6 +77,7 @@ class Person:
     is_staff: bool = False
     active: bool = True
     """Whether they may log in. Once they have left, their account is locked but kept."""
+    has_shell: bool = True
 
 
 @dataclass(frozen=True)

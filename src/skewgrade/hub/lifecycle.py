@@ -13,7 +13,7 @@ from traitlets.config.loader import PyFileConfigLoader
 from skewgrade.core import privacy
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.hub import accounts
-from skewgrade.hub.layout import POINTER, RECORD, Hub, search_path
+from skewgrade.hub.layout import POINTER, PORTS, RECORD, Hub, search_path
 from skewgrade.hub.system import give
 
 SHARED_LOGINS = ("dummy", "sharedpassword")
@@ -57,7 +57,7 @@ def start(hub: Hub) -> NoReturn:
 
 
 def busy_port(hub: Hub) -> int | None:
-    for port in range(hub.options.port, hub.options.port + 4):
+    for port in range(hub.options.port, hub.options.port + PORTS):
         address = hub.options.address if port == hub.options.port else "127.0.0.1"
         family = socket.AF_INET6 if ":" in address else socket.AF_INET
         try:

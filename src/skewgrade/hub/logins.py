@@ -89,7 +89,9 @@ class RosterSpawner(LocalProcessSpawner):
         return prepare
 
     async def start(self) -> Any:
-        account = require_member(self.folder, self.user.name).account
+        if not (person := require_member(self.folder, self.user.name)).has_shell:
+            raise web.HTTPError(403, "A marker has the marking page, and no server.")
+        account = person.account
         # With the hub's own streams, a student could read root's terminal or forge its log.
         with (Hub.load(Path(self.folder)).private / "logs" / f"{account}.log").open("wb") as log:
             self.popen_kwargs = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}

@@ -100,7 +100,7 @@ def choose(
     known = students | {name.lower() for name in [*kept.staff, *kept.packages]}
     if unknown := sorted((gone - known) | (back - students)):
         raise SkewgradeError(f"This hub has nobody called {', '.join(unknown)}. Check the name.")
-    for name in ("instructors", "assistants", "packages"):
+    for name in ("instructors", "assistants", "markers", "packages"):
         staying = [each for each in getattr(kept, name) if each.lower() not in gone]
         changes[name] = list(dict.fromkeys([*staying, *changes.get(name, ())]))
     changes["shut_out"] = sorted(({*kept.shut_out} | (gone & students)) - back)
@@ -116,6 +116,8 @@ def people(hub: Hub, options: HubOptions, roster: list[str]) -> dict[str, Person
             name = found[login].account
         else:
             name = accounts.choose_name(hub.folder, hub.course_id, login, taken)
-        found[login] = Person(each, name, is_staff=each in options.staff)
+        found[login] = Person(
+            each, name, each in options.staff, has_shell=not options.only_marks(each)
+        )
         taken.add(name)
     return found

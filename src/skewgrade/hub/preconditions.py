@@ -12,7 +12,7 @@ from pathlib import Path
 from skewgrade.core import privacy
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.hub.course_info import CourseInfo
-from skewgrade.hub.layout import RECORD, HubOptions
+from skewgrade.hub.layout import PORTS, RECORD, HubOptions
 
 LONGEST_FOLDER = 40
 """Kernels' sockets are in it, and a socket's path has at most 107 bytes."""
@@ -43,8 +43,8 @@ def options(chosen: HubOptions) -> None:
                 f"--certificate {chosen.certificate!r} and --key {chosen.key!r} must be a PEM "
                 f"certificate and its key, without a passphrase: {error}."
             ) from error
-    if not 1 <= chosen.port <= 65532:
-        raise SkewgradeError("--port must be from 1 to 65532: the three after it are used too.")
+    if not 1 <= chosen.port <= 65536 - PORTS:
+        raise SkewgradeError("--port must be from 1 to 65531: the four after it are used too.")
     if chosen.heap_mb < 64:
         raise SkewgradeError("--heap-mb must be 64 or more. Lab 1 is comfortable with 256.")
     if not 0 < chosen.idle_minutes < math.inf:

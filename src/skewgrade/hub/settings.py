@@ -6,7 +6,7 @@ from typing import Any
 
 from traitlets.config import Config
 
-from skewgrade.hub.layout import Hub, search_path
+from skewgrade.hub.layout import MARKING, Hub, search_path
 from skewgrade.hub.logins import RosterAuthenticator, RosterSpawner, require_member
 
 FORMGRADER = "formgrader"
@@ -69,7 +69,8 @@ def student_variables(hub: Hub) -> dict[str, str]:
 
 
 def _add_staff(c: Config, hub: Hub) -> None:
-    staff = [name.lower() for name in hub.options.staff]
+    markers = [name.lower() for name in hub.options.staff]
+    staff = [name for name in markers if not hub.options.only_marks(name)]
     runtime = hub.runtime(pwd.getpwnam(hub.grader).pw_uid)
     c.JupyterHub.services = [
         {
@@ -80,11 +81,29 @@ def _add_staff(c: Config, hub: Hub) -> None:
             "cwd": str(hub.course),
             "environment": hub.grader_variables() | {"JUPYTER_RUNTIME_DIR": str(runtime)},
             "oauth_no_confirm": True,
-        }
+        },
+        {
+            "name": MARKING,
+            "url": f"http://127.0.0.1:{hub.options.port + 4}",
+            "command": [
+                str(hub.staff_environment / "bin" / "python"),
+                "-I",
+                "-m",
+                "skewgrade.hub.marking_service",
+            ],
+            "user": hub.grader,
+            "cwd": str(hub.course),
+            "environment": hub.grader_variables(),
+            "oauth_no_confirm": True,
+        },
     ]
-    service = [f"{scope}:services!service={FORMGRADER}" for scope in ("access", "read", "list")]
+
+    def access(service: str) -> list[str]:
+        return [f"{scope}:services!service={service}" for scope in ("access", "read", "list")]
+
     c.JupyterHub.load_roles = [
-        {"name": "staff", "scopes": service, "users": staff},
+        {"name": "staff", "scopes": access(FORMGRADER), "users": staff},
+        {"name": "marker", "scopes": access(MARKING), "users": markers},
         {
             # To see and stop servers, but not to enter them: a student controls what one serves.
             "name": "instructor",
@@ -94,9 +113,10 @@ def _add_staff(c: Config, hub: Hub) -> None:
     ]
 
     def first_page(handler: Any) -> str:
-        user = handler.current_user
-        page = f"{handler.base_url}services/{FORMGRADER}/lab?formgrader=true"
-        return page if user and user.name in staff else ""
+        name = handler.current_user and handler.current_user.name
+        if name in staff:
+            return f"{handler.base_url}services/{FORMGRADER}/lab?formgrader=true"
+        return f"{handler.base_url}services/{MARKING}/" if name in markers else ""
 
     c.JupyterHub.default_url = first_page
 

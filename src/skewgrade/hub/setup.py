@@ -78,14 +78,19 @@ def _accounts(plan: Plan, renew: list[str]) -> Iterator[Action]:
         if person.active and not exists:
             passwords.append(person)
             description = f"Make the account {person.account} for {person.id}"
-            yield Action(description, partial(accounts.create, hub, person.account))
+            yield Action(
+                description, partial(accounts.create, hub, person.account, person.has_shell)
+            )
         elif exists and not health.has_private_home(hub, person.account):
             description = f"Make the home of {person.id} private"
             yield Action(description, partial(accounts.create, hub, person.account))
         if exists and person.active != known[login].active:
             verb = "Unlock" if person.active else "Lock"
             description = f"{verb} the account of {person.id}, keeping its files"
-            yield Action(description, partial(accounts.set_active, hub, person))
+            yield Action(description, partial(accounts.set_access, hub, person))
+        elif exists and person.has_shell != known[login].has_shell:
+            description = f"Give {person.id} {'a' if person.has_shell else 'no'} shell"
+            yield Action(description, partial(accounts.set_access, hub, person))
     if passwords:
         description = f"Write new passwords for {len(set(passwords))} to {hub.passwords}"
         yield Action(description, partial(accounts.new_passwords, hub, passwords))

@@ -1,5 +1,6 @@
 """An exercise: a test, the answers that it is for, and the names that those define."""
 
+import re
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -57,3 +58,22 @@ def asked_for(master: Master, index: int) -> set[str]:
             if tested:
                 return tested
     return defined & code.binds(master.cells[index].solution)
+
+
+def question(master: Master, cell: MasterCell) -> str:
+    """The prose that asks for an answer: from the last heading since the exercise before."""
+    if cell.role is Role.TASK:
+        return cell.source
+    above = takewhile(
+        lambda c: c.role is Role.GIVEN, reversed(master.cells[: master.cells.index(cell)])
+    )
+    prose = [each.source for each in above if each.cell_type == "markdown"]
+    *before, last = re.split("(?m)^(?=#+ )", "\n\n".join(reversed(prose)))
+    return last if before or not prose else prose[0]
+
+
+def model_answer(cell: MasterCell) -> str:
+    """What `source/` has in a cell for a person to mark, without its mark scheme and fences."""
+    scheme = r"^[^\n]*BEGIN MARK SCHEME.*?END MARK SCHEME[^\n]*"
+    hidden = rf"{scheme}|^[^\n]*(BEGIN|END) SOLUTION[^\n]*\n?"
+    return re.sub(hidden, "", cell.solution, flags=re.S | re.M).strip()

@@ -26,6 +26,8 @@ from skewgrade.core.model import (
 from skewgrade.pages import markdown, outputs, safe
 from skewgrade.pages.templates import number
 
+FROM_MASTER = "skewgrade_from_master"
+"""The metadata key of each cell that is not one of the student's own."""
 MOST_SOURCE = 200_000
 
 # One line that starts with a block's tag is raw HTML to every markdown renderer. The rest are
@@ -53,7 +55,7 @@ def _cell(lab: Lab, work: GradedWork, cell: WorkCell, budget: safe.TimeBudget) -
     source = safe.text(master.source if master and is_given else cell.source)
     if len(source) > MOST_SOURCE:
         source = f"{source[:MOST_SOURCE]}\n[Cut here. The whole cell is in the submitted file.]"
-    node: dict[str, Json] = {"metadata": dict(master.metadata) if master else {}}
+    node: dict[str, Json] = {"metadata": {**master.metadata, FROM_MASTER: True} if master else {}}
     if cell.cell_type == "code":
         shown = outputs.normalise(work.outputs.get(cell.id, ()), budget)
         if master and master.grade_id and master.role is Role.TEST:
@@ -66,10 +68,13 @@ def _cell(lab: Lab, work: GradedWork, cell: WorkCell, budget: safe.TimeBudget) -
         }
     if cell.cell_type == "markdown":
         attachments = {**(master.attachments if master else {}), **cell.attachments}
-        pictures = _pictures(source, attachments, lab.files)
+        shown_pictures = pictures(source, attachments, lab.files)
         if is_given:
-            return node | {"cell_type": "markdown", "source": _lesson(source, *pictures.items())}
-        markup = budget.render(partial(markdown.render, pictures=pictures), source)
+            return node | {
+                "cell_type": "markdown",
+                "source": _lesson(source, *shown_pictures.items()),
+            }
+        markup = budget.render(partial(markdown.render, pictures=shown_pictures), source)
     else:
         markup = None
     return node | {"cell_type": "markdown", "source": _seal(markup or safe.preformatted(source))}
@@ -88,7 +93,7 @@ def _seal(markup: str) -> str:
     return f'<div class="tex2jax_ignore">{markup}</div>'
 
 
-def _pictures(
+def pictures(
     source: str, attachments: Mapping[str, Json], files: Mapping[str, bytes]
 ) -> dict[str, str]:
     """What a cell can show: the pictures pasted into it, and those released with the lab."""

@@ -1,41 +1,58 @@
 """One page for the instructor: what the class got wrong, and who needs a look."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.files import write_output
-from skewgrade.core.model import Lab, Result, Status
+from skewgrade.core.model import Lab, Place, Result, Status
 from skewgrade.gradebook import finality, read_book
-from skewgrade.pages import report_figures, templates
+from skewgrade.pages import cell_names, report_figures, templates
 
 
 def write(course: Course, lab: Lab, path: Path | None = None) -> Path:
-    path = path or course.root / "reports" / f"{lab.name}.html"
+    path = path or _usual_path(course, lab)
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
         raise SkewgradeError(f"{path} cannot hold the report. Name a file that ends in .html.")
     with read_book(course) as book:
-        results = book.results(lab)
+        page = render(lab, book.results(lab), book.typed_numbers(lab))
     # It names students, so it is not for everybody on the machine.
-    write_output(path, render(lab, results).encode(errors="replace"), mode=0o640)
+    write_output(path, page.encode(errors="replace"), mode=0o640)
     return path
 
 
-def render(lab: Lab, results: Sequence[Result]) -> str:
+def refresh(course: Course, lab: Lab) -> None:
+    """Write the lab's report anew if it has one, so that none is left stale."""
+    if _usual_path(course, lab).is_file():
+        write(course, lab)
+
+
+def _usual_path(course: Course, lab: Lab) -> Path:
+    return course.root / "reports" / f"{lab.name}.html"
+
+
+def render(
+    lab: Lab, results: Sequence[Result], typed: Mapping[Place, list[str]] | None = None
+) -> str:
     scored = [result for result in results if result.score is not None and result.is_current]
     exercises = report_figures.exercises([result for result in scored if result.whole_mark is None])
     by_status = {status: [one for one in results if one.status is status] for status in Status}
+    blank = [one for one in scored if one.is_blank and one.status is not Status.REVIEW]
     return "<!DOCTYPE html>\n" + templates.render(
         "report.html.j2",
         lab=lab.name,
+        now=datetime.now(UTC),
+        names=cell_names.of(lab),
+        typed=typed,
         several_notebooks=len(lab.notebooks) > 1,
         students=len(results),
         scored=len(scored),
         spread=report_figures.spread(scored),
         exercises=exercises,
         reteach=report_figures.reteach(exercises),
-        to_look_at=[*by_status[Status.UNREADABLE], *by_status[Status.REVIEW]],
+        to_look_at=[*by_status[Status.UNREADABLE], *by_status[Status.REVIEW], *blank],
         repaired=by_status[Status.REPAIRED],
         missing=by_status[Status.MISSING],
         outdated=sum(not result.is_current for result in results),

@@ -43,6 +43,7 @@ class ExerciseFigures:
     mistakes: tuple[tuple[str, int], ...]
     """Each hint, and how many students were given it, the commonest first."""
     unexplained: tuple[tuple[str, int], ...]
+    errors: tuple[tuple[str, int], ...]
 
 
 def spread(results: Sequence[Result]) -> Spread | None:
@@ -110,6 +111,7 @@ def _exercise(column: Sequence[RecordedMark], totals: Sequence[float]) -> Exerci
         why_undefined=why,
         mistakes=_tally(mark.automatic.mistakes for mark in lost),
         unexplained=_tally(mark.automatic.unexplained for mark in lost),
+        errors=_tally(mark.automatic.errors for mark in lost),
     )
 
 

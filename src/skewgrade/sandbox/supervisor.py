@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from skewgrade.core.model import MB, CellRun, Json, Limits
+from skewgrade.core.text import printable
 from skewgrade.core.untrusted_folder import load
 from skewgrade.sandbox import scratch, watch
 from skewgrade.sandbox.job import Job, Kind, Outcome, Step
@@ -189,6 +190,7 @@ def _cell_run(reply: dict[str, Any], room: int, limits: Limits) -> CellRun:
         values=tuple(reply.get("values", ())),
         rebound=_names(reply.get("rebound", ())),
         altered=_names(reply.get("altered", ())),
+        missing=printable(str(reply.get("missing", ""))[:60]),
     )
 
 

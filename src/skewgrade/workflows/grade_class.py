@@ -15,14 +15,14 @@ from skewgrade.core.files import write_atomically
 from skewgrade.core.model import Graded, Lab, Result, Settings, Status, Submission
 from skewgrade.core.untrusted_folder import load
 from skewgrade.gradebook import open_book
-from skewgrade.gradebook.stamps import HandIn, Stamps
+from skewgrade.gradebook.stamps import FAILED, HandIn, Stamps
 from skewgrade.grading.grade_notebook import Runner
 from skewgrade.grading.grade_submission import SubmissionGrader
 from skewgrade.intake import added_exercises
 from skewgrade.intake.collect import earlier_work
 from skewgrade.lab import master, release_folder
 from skewgrade.lab.secrets import require_clean
-from skewgrade.pages import feedback
+from skewgrade.pages import feedback, report
 from skewgrade.sandbox import versions
 from skewgrade.sandbox.cluster import Cluster
 from skewgrade.sandbox.job import Job, Outcome
@@ -85,6 +85,7 @@ def grade(
         book.store_penalties(lab)  # The policy may have changed.
         results = book.results(lab, options.students)
         feedback.refresh(course, lab, results, force=options.rewrite)
+        report.refresh(course, lab)
         return Summary(results, done, executed, other_settings)
 
 
@@ -176,13 +177,13 @@ class _ClassGrader:
         except (SkewgradeError, OSError):
             raise  # The machine's fault, which would strike every student.
         except Exception as error:
-            report = self._course.state / "failures" / self._lab.name / f"{student}.txt"
-            write_atomically(report, traceback.format_exc().encode(errors="replace"))
+            trace = self._course.state / "failures" / self._lab.name / f"{student}.txt"
+            write_atomically(trace, traceback.format_exc().encode(errors="replace"))
             note = (
                 f"skewgrade failed on this submission ({type(error).__name__}): see "
-                f"{report.relative_to(self._course.root)}."
+                f"{trace.relative_to(self._course.root)}."
             )
-            stamp = self._stamps.of(hand_in, software="failed")  # So the next run tries again.
+            stamp = self._stamps.of(hand_in, software=FAILED)
             when, _ = load(folder, self._limits).handed_in()
             return Graded(student, Status.UNREADABLE, (note,), (), when, stamp)
 

@@ -13,6 +13,7 @@ from formgrader import serving, submission
 from gradebooks import command
 from notebooks import make_course
 from skewgrade.core.course import Course
+from skewgrade.gradebook import history, read_book
 
 
 def answers(course, student, why, day=1):
@@ -104,3 +105,38 @@ def test_every_score_that_formgrader_shows_is_the_exported_one(course, visit):
     for path in ("manage_students/late", "manage_students/late/small"):
         expect(visit(path).locator("#main-table")).to_contain_text("6.3 / 7")
     assert "late,graded,6.3,7" in command(course, "export", "small").stdout
+
+
+def test_the_scheme_is_shown_and_review_is_ended_by_a_button(course, visit):
+    answers(course, "doubted", "Rarity.")
+    grade(course.root)
+    with Gradebook(course.directory.db_url, "skewlab") as book:
+        book.find_submission_notebook("small", "small", "doubted").flagged = True
+        book.db.commit()
+    page = visit(submission(course, "doubted"))
+    expect(page.locator(".skewgrade-scheme")).to_contain_text("naming the base rate")
+    assert page.locator("a[href*='autograded'], a[data-link]").count() == 0
+    page.get_by_role("button", name="Accept these marks").click()
+    expect(page.locator("#review")).to_have_count(0)
+    assert by_student(grade(course.root))["doubted"].status == "graded"
+
+
+def test_a_save_is_in_the_history_and_one_that_fails_is_shown(course, visit):
+    page = visit(submission(course, "typed"))
+    save(page, "#why-comment", "Kept.")
+    with read_book(course) as book, book.database.reading() as sql:
+        assert "formgrader" in next(iter(history.entries(sql, "small", 1))).what.lower()
+    page.route("**/api/comment/**", lambda route: route.abort())
+    enter(page, "#why-comment", "Lost?")
+    expect(page.locator("#unsaved")).to_contain_text("Not saved")
+    page.unroute("**/api/comment/**")
+
+
+def test_unreadable_work_is_called_so(course, visit):
+    (hand_in(course.root, "broken", release(course.root)) / "small.ipynb").write_bytes(b"\0\1")
+    grade(course.root)
+    row = visit("manage_submissions/small").locator("tr", has_text="broken")
+    expect(row).to_contain_text("unreadable")
+    row.locator("td.autograde a").click()
+    expect(row.page.locator(".modal.in")).to_contain_text("skewgrade mark")
+    expect(row.page.locator(".modal.in")).not_to_contain_text("Successfully")

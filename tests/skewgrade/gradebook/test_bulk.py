@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from gradebooks import by_hand, course_and_lab, graded, nbgraders, save
 from skewgrade.gradebook import bulk, open_book, read_book
 from skewgrade.gradebook.rows import COMMENT, EXTRA_CREDIT, MARK
+from skewgrade.gradebook.rubrics import Ticks
 
 
 def as_we_read_it(course):
@@ -45,14 +46,13 @@ def test_both_read_the_same_whichever_of_them_wrote_it(tmp_path):
     save(course, lab, graded(lab, "s01", why=None), graded(lab, "s02", "review", at=late))
     by_hand(course, "s01", "test-rates", manual_score=0, extra_credit=0.5)
     by_hand(course, "s01", "rates", comment="Nearly.")
-    with open_book(course) as book, book.written_answers("small", writing=True) as written:
-        (answer,) = written.answers
-        written.give(answer, MARK, 1.5, "a workbook")
-        written.give(answer, COMMENT, "Très bien.", "a workbook")
+    with open_book(course) as book, book.changing(lab) as changes:
+        changes.set(changes.slot(MARK, "s02", ("small", "why")), Ticks(adjustment=1.5))
+        changes.set(changes.slot(COMMENT, "s02", ("small", "why")), "Très bien.")
     with nbgraders(course) as book:
         theirs = {s.student.id: as_nbgrader_reads(s) for s in book.assignment_submissions("small")}
         assert not book.find_submission("small", "s02").needs_manual_grade
     assert as_we_read_it(course) == theirs
     assert theirs["s02"][:2] == (late, timedelta(days=1, seconds=1.5))
-    assert theirs["s02"][2]["small"][1:] == (True, 2)
+    assert theirs["s02"][2]["small"][1:] == (True, 2.6)
     assert [len(each[4]) for each in theirs.values()] == [3, 2]

@@ -14,9 +14,12 @@ from playwright.sync_api import expect
 
 import hub_pages as pages
 import hubs
+import marker
 from browser import chromium, open_tab
 from hubs import LAB
 from skewgrade.hub import health
+from skewgrade.hub.layout import MARKING
+from skewgrade.hub.settings import FORMGRADER
 
 pytestmark = pytest.mark.hub
 SCREENS = os.getenv("SKEWLAB_SCREENS")
@@ -29,7 +32,7 @@ COMMENT = "Say what a guesser's recall would be."
 def server(install):
     with hubs.server(install, "skewlab" if SCREENS else "") as server:
         server.enrol(*STUDENTS)
-        server.setup("--instructor", "lead", "--assistant", "ta", "--protect")
+        server.setup("--instructor", "lead", "--assistant", "ta", "--marker", "tutor", "--protect")
         with server.running():
             yield server
 
@@ -37,7 +40,7 @@ def server(install):
 @pytest.fixture(scope="module")
 def tabs(server):
     with chromium() as browser, ExitStack() as stack:
-        people = ("lead", "ta", *STUDENTS)
+        people = ("lead", "ta", "tutor", *STUDENTS)
         yield {who: stack.enter_context(open_tab(browser, 1400, 800)) for who in people}
 
 
@@ -198,9 +201,38 @@ def test_a_student_reads_the_hint_the_plots_and_the_formulas(tabs):
     picture(page, "formulas")
     plots.first.scroll_into_view_if_needed()
     picture(page, "plots")
-    feedback.locator("#marks").get_by_role("link", name="npv").click()
+    feedback.locator("#marks").get_by_role("link", name="Exercise 2").click()
     picture(page, "hint")
     expect(feedback.locator("#mark-npv, #mark-test-npv")).to_be_in_viewport(timeout=20_000)
+
+
+def test_a_marker_marks_and_has_nothing_else(server, tabs):
+    page, hub = tabs["tutor"].page, server.hub.options.url
+    pages.sign_in(page, server, "tutor")
+    page.get_by_role("link", name=LAB).click()
+    marker.settle(page)
+    for _ in range(4):
+        marker.press(page, "f", "]")
+    assert marks(server)["s01"]["final"] == "yes"
+    marker.press(page, "h")
+    expect(page.locator("#history")).to_contain_text("tutor")
+    expect(page.locator("#history")).to_contain_text("ta")
+    assert page.request.get(f"{hub}services/{FORMGRADER}/lab").status == 403
+    page.request.get(f"{hub}hub/spawn")
+    assert server.account("tutor").pw_shell.endswith("nologin") and not server.processes("tutor")
+
+
+def test_a_student_and_a_stranger_cannot_mark(server):
+    address = f"{server.hub.options.url}services/{MARKING}/{LAB}"
+    student, staff = server.log_in("s01"), server.log_in("ta")
+    body = {"id": "1", "tab": "1", "view": {"page": "history"}}
+    assert student.get(address).status_code == student.post(address, json=body).status_code == 403
+    xsrf = {"X-XSRFToken": re.search('data-xsrf="(.+?)"', staff.get(address).text)[1]}
+    assert "tutor" in staff.post(address, json=body, headers=xsrf).text
+    assert staff.post(address, json=body).status_code == 403
+    assert staff.post(address, json=body, headers=xsrf | {"Origin": "null"}).status_code == 403
+    staff.cookies.clear()
+    assert staff.post(address, json=body, headers=xsrf).status_code == 403
 
 
 def test_no_page_called_out(tabs):

@@ -226,8 +226,8 @@ def test_any_answer_stays_text_and_can_be_marked(shared, texts):
     course, lab = shared
     start_afresh(course)
     save(course, lab, *(graded(lab, f"s{n}", why=text) for n, text in enumerate(texts)))
-    with open_book(course) as book, book.written_answers("small") as written_answers:
-        (course.root / FILE).write_bytes(sheets.write(lab, written_answers.answers))
+    with open_book(course) as book:
+        (course.root / FILE).write_bytes(sheets.write(lab, book.written_answers("small").answers))
     sheet = openpyxl.load_workbook(course.root / FILE)["why"]
     for answer, _, _, _, more, _ in sheet.iter_rows(min_row=7):
         assert answer.data_type == "s" and len(answer.value.encode("utf-16-le")) < 2 * 32_767
@@ -235,3 +235,23 @@ def test_any_answer_stays_text_and_can_be_marked(shared, texts):
     edit(course, **{f"B{row}": 1 for row in range(7, sheet.max_row + 1)})
     take(course)
     assert {result.score for result in results(course, lab).values()} == {6}
+
+
+@pytest.mark.parametrize("label", ["Total", "TOTALS:", "Mean mark", None])
+def test_a_row_of_totals_is_passed_over(small, label):
+    course, lab = small
+    edit(course, B7=1, B8=2, A10=label, B10=3)
+    take(course)
+    assert marks(course, lab) == [1, 2, 1]
+
+
+def test_a_clash_in_both_mark_and_comment_names_both(small):
+    course, _ = small
+    other = (course.root / FILE).read_bytes()
+    command(course, "marks", "export", "small", "--force")
+    edit(course, B8=1, C8="Mine.")
+    take(course)
+    (course.root / FILE).write_bytes(other)
+    edit(course, B8=2, C8="Theirs.")
+    refusal = take(course, ok=False).stderr
+    assert "the mark in the gradebook was changed to 1" in refusal and "the comment" in refusal

@@ -12,6 +12,7 @@ from skewgrade.gradebook import rows
 from skewgrade.lms.workbook import row_keys
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_SUM = re.compile(r"(grand |sub)?(totals?|sum|mean|average|median|count)\b.{0,30}$", re.I)
 _AGAIN = "Start from the workbook that `skewgrade marks export` writes."
 
 
@@ -67,7 +68,7 @@ def _entries(sheet: tables.Sheet, header: tables.Row, columns: list[int]) -> Ite
         mark = re.sub("[\uff01-\uff5e]", lambda wide: unicodedata.normalize("NFKC", wide[0]), mark)
         if row.cells == header.cells or not (mark or comment):
             continue
-        is_apart = not key_text and (row.number < header.number or not answer)
+        is_apart = not key_text and (row.number < header.number or not answer or _SUM.match(answer))
         if is_apart and not any(map(row_keys.RowKey.parse, row.cells)):
             continue  # A title, or the marker's own sums.
         values: dict[str, float | str] = {rows.COMMENT: comment} if comment else {}

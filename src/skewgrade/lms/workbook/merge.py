@@ -8,8 +8,9 @@ from pathlib import Path
 
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.model import Lab, Role
+from skewgrade.gradebook.history import Changes
 from skewgrade.gradebook.rows import COMMENT, MARK
-from skewgrade.gradebook.written_answers import Answer, WrittenAnswers
+from skewgrade.gradebook.written_answers import Answer, WrittenAnswers, give
 from skewgrade.lms.workbook import row_keys
 from skewgrade.lms.workbook.entries import Entry
 
@@ -26,7 +27,7 @@ class Tally:
 
 
 def merge(
-    lab: Lab, written: WrittenAnswers, path: Path, entries: Sequence[Entry], overwrite: bool = False
+    lab: Lab, changes: Changes, path: Path, entries: Sequence[Entry], overwrite: bool = False
 ) -> Tally:
     questions = lab.having(Role.WRITTEN).items()
     points = {row_keys.of_question(lab.name, place): cell.points for place, cell in questions}
@@ -38,7 +39,7 @@ def merge(
             row_keys.of_student(row_keys.of_question(lab.name, a.place), a.student),
             row_keys.short(a.digest),
         ): a
-        for a in written.answers
+        for a in WrittenAnswers.to_change(changes).answers
     }
     clashing = _clashing(entries)
     tally = Tally()
@@ -57,7 +58,7 @@ def merge(
             causes: Counter[str] = Counter()
             for student in key.students:
                 if answer := answers.get((student, key.answer)):
-                    causes.update(_give(written, answer, entry, key, workbook, overwrite, tally))
+                    causes.update(_give(changes, answer, entry, key, workbook, overwrite, tally))
                 else:
                     causes["the answer has changed since the export. Export again to mark it"] += 1
             many = len(key.students)
@@ -66,11 +67,12 @@ def merge(
                 for cause, count in causes.items()
             ]
         tally.refusals += [f"{entry.where}: {fault}." for fault in faults]
+    changes.record(f"Imported the workbook {path.name}")
     return tally
 
 
 def _give(
-    written: WrittenAnswers,
+    changes: Changes,
     answer: Answer,
     entry: Entry,
     key: row_keys.RowKey,
@@ -79,7 +81,7 @@ def _give(
     tally: Tally,
 ) -> list[str]:
     """Give one student a row's mark and comment, or neither. Returns why not."""
-    changes = {}
+    new, clashes = {}, []
     for column, value in entry.values.items():
         present = answer.given[column]
         # What this workbook last knew: a change on one side alone wins.
@@ -91,16 +93,16 @@ def _give(
         if row_keys.of_value(value) == known:
             tally.kept += 1
         elif row_keys.of_value(present) == known or overwrite:
-            changes[column] = value
+            new[column] = value
         else:
             what = "comment" if column == COMMENT else "mark"
             to = f" to {present:g}" if column == MARK and present is not None else ""
-            return [
-                f"the {what} in the gradebook was changed{to} since the export. "
-                "Export again to see it, or replace it with --overwrite"
-            ]
-    for column, value in changes.items():
-        written.give(answer, column, value, workbook)
+            clashes.append(f"the {what} in the gradebook was changed{to}")
+    if clashes:
+        advice = "Export again to see it, or replace it with --overwrite"
+        return [f"{', and '.join(clashes)} since the export. {advice}"]
+    for column, value in new.items():
+        give(changes, answer, column, value, workbook)
         tally.given[column] += 1
         tally.replaced += answer.given[column] is not None
     return []

@@ -15,6 +15,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from skewgrade.core.model import Lab, Master, MasterCell, Role
 from skewgrade.gradebook import rows
 from skewgrade.gradebook.written_answers import Answer
+from skewgrade.lab import exercises
 from skewgrade.lms.marks_table import headings
 from skewgrade.lms.workbook import row_keys
 
@@ -33,12 +34,11 @@ def write(lab: Lab, answers: Sequence[Answer]) -> bytes:
         book.add_named_style(style)
     export, names = secrets.token_hex(5), headings(lab)
     for place, cell in lab.having(Role.WRITTEN).items():
-        master = next(each for each in lab.notebooks if each.name == place[0])
         # A title has at most 31 characters, and openpyxl numbers those that clash.
         sheet = book.create_sheet(re.sub(r"[^\w -]", " ", names[place])[:28])
         for column, width in _WIDTHS.items():
             sheet.column_dimensions[column].width = width
-        top = [*_briefing(master, cell), _HOW]
+        top = [*_briefing(lab.master(place[0]), cell), _HOW]
         for text in top:
             sheet.append([_cell(sheet, text, "briefing")])
         sheet.append([])
@@ -66,17 +66,10 @@ def write(lab: Lab, answers: Sequence[Answer]) -> bytes:
 
 
 def _briefing(master: Master, cell: MasterCell) -> Iterator[str]:
-    above = reversed(master.cells[: master.cells.index(cell)])
-    asking = (c.source for c in above if c.role is Role.GIVEN and c.cell_type == "markdown")
-    # The cell may finish the lesson's last point before the question's heading.
-    question = re.split("(?m)^(?=##+ )", next(asking, ""))[-1]
+    question = exercises.question(master, cell)
     yield f"Question {cell.grade_id}, marked out of {cell.points:g}\n\n{question}".strip()
     yield f"Mark scheme\n\n{cell.mark_scheme or 'The lab gives none.'}"
-    scheme = r"^[^\n]*BEGIN MARK SCHEME.*?END MARK SCHEME[^\n]*"
-    model = re.sub(
-        rf"{scheme}|^[^\n]*(BEGIN|END) SOLUTION[^\n]*\n?", "", cell.solution, flags=re.S | re.M
-    )
-    yield f"Model answer\n\n{model.strip()}"
+    yield f"Model answer\n\n{exercises.model_answer(cell)}"
 
 
 def _groups(answers: Sequence[Answer]) -> Iterator[list[Answer]]:

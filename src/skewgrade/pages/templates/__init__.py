@@ -6,8 +6,6 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from skewgrade.lab import exercises
-
 FOLDER = Path(__file__).parent
 
 
@@ -33,4 +31,4 @@ _environment = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_environment.filters.update(number=number, exercise=exercises.name, hint=hint)
+_environment.filters.update(number=number, hint=hint)

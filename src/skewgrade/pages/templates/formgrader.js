@@ -1,4 +1,5 @@
-// Formgrader clips a mark that is out of range, reads 1,5 as 15, and says nothing when a save fails.
+// Formgrader clips a mark that is out of range, reads 1,5 as 15, says nothing when a save fails,
+// and shows neither the mark scheme nor the late penalty.
 (function () {
   function banner(id, kind, text) {
     $("#" + id).remove();
@@ -32,11 +33,32 @@
     }
   };
 
-  function showPenalty() {
+  function showSchemes(schemes) {
+    $(".skewgrade-scheme").remove();
+    $.each(schemes || {}, function (name, parts) {
+      var box = $("<details open class='skewgrade-scheme alert alert-info rendered_html'>")
+        .append("<summary><b>Mark scheme and model answer</b></summary>", parts.join("<hr>"));
+      $(document.getElementById(name)).closest(".panel").after(box);
+    });
+  }
+
+  function showReview(isFlagged) {
+    var heading = $(".rendered_html .alert-warning > strong").first();
+    if (heading.text().startsWith("Status: review")) {
+      heading.text(isFlagged ? "Status: review" : "Status: reviewed and accepted");
+    }
+    banner("review", "warning", isFlagged && "This work is under review, so its mark is held back. ");
+    $("<button class='btn btn-default btn-sm'>Accept these marks</button>").appendTo("#review")
+      .on("click", function () { formgrader.flag(); });
+  }
+
+  function showState() {
     var path = [student_id, assignment_id].map(encodeURIComponent).join("/");
     var notebooks = new Backbone.Collection();
     notebooks.fetch({url: base_url + "/api/student_notebook_submissions/" + path}).done(function () {
       var row = notebooks.get(submission_id).attributes;
+      showSchemes(row.schemes);
+      showReview(row.flagged);
       var shown = function (points) { return roundToPrecision(points, 2); };
       banner("late", "warning", row.late_penalty && "Late: the marks add up to " +
         shown(row.score + row.late_penalty) + ". Less a penalty of " + shown(row.late_penalty) +
@@ -55,13 +77,15 @@
     banner("refused-" + request.url.split("/").pop().replace(/\W/g, ""));
   });
   $(document).ajaxSuccess(function (event, reply, request) {
-    if (request.type === "PUT" && request.url.includes("/api/grade/")) {
-      showPenalty();
+    if (request.url.endsWith("/flag") || request.type === "PUT" && request.url.includes("/api/grade/")) {
+      showState();
     }
   });
   $(function () {
     $("<div id='skewgrade-banners'>").appendTo("body");
+    // These would open a student's notebook in a kernel that nothing confines.
+    $("li.live-notebook a").removeAttr("href data-link title data-original-title").off("click");
     $("input.score, input.extra-credit").attr({type: "text", inputmode: "decimal"});
-    showPenalty();
+    showState();
   });
 })();

@@ -175,6 +175,9 @@ def _noting(reply: dict[str, Json], hidden: bool = False) -> Iterator[None]:
 
 def _failure(error: BaseException) -> dict[str, Json]:
     reply = {"error": describe(error), "places": places(error)}
+    if isinstance(error, NameError | KeyError):
+        name = error.name if isinstance(error, NameError) else next(iter(error.args), "")
+        reply["missing"] = name[:60] if type(name) is str else ""
     if isinstance(error, SystemExit):
         reply["met"] = "exit"
     elif isinstance(error, MemoryError) or jvm.is_out_of_memory(error):

@@ -1,0 +1,65 @@
+"""Calling a cell what the lab calls it, such as Exercise 4, and not by its grade id."""
+
+import re
+from collections import Counter
+
+from skewgrade.core.model import Lab, Master, MasterCell, Place, Role
+from skewgrade.lab import exercises
+
+_HEADING = re.compile(
+    r"(?mi)^(?:#+ *|\*\*)((?:exercise|question|task|problem|part) +\d+(?:\.?\w+)?)"
+)
+
+
+class CellNames:
+    def __init__(self, lab: Lab) -> None:
+        self.titles: dict[Place, str] = {}
+        for master in lab.notebooks:
+            cells = [cell for cell in master.cells if cell.role is not Role.GIVEN]
+            headings = {cell.id: _heading(master, cell) for cell in cells}
+            uses = Counter((headings[cell.id], cell.is_graded) for cell in cells)
+            for cell in cells:
+                name, heading = exercises.name(str(cell.grade_id)), headings[cell.id]
+                if heading and uses[heading, cell.is_graded] > 1:
+                    heading = f"{heading} ({name})"
+                self.titles[master.name, str(cell.grade_id)] = heading or name
+        self._by_id = {
+            name: title for (_, name), title in self.titles.items() if title != exercises.name(name)
+        }
+        # As hints and notes have them: in quotes, or in a list. An id may also be a plain word.
+        ids = "|".join(map(re.escape, sorted({name for _, name in self.titles}, key=len)[::-1]))
+        listed = (
+            rf"(?:(?<=: )|(?<=, )|(?<=Marked )|(?<= in )|(?<= on ))({ids})(?=[,.]| with| on | and )"
+        )
+        self._mention = re.compile(
+            rf"(?:the (?:answer|cell) )?'({ids})'|{listed}" if ids else "(?!)"
+        )
+
+    def reworded(self, text: str) -> str:
+        """A hint or a note, with titles in place of grade ids. What it quotes as code stays."""
+        parts = text.split("`")
+        parts[::2] = (
+            self._mention.sub(lambda found: self._by_id.get(found[1] or found[2], found[0]), part)
+            for part in parts[::2]
+        )
+        return "`".join(parts)
+
+    def mentioned(self, note: str) -> set[str]:
+        """The grade ids that a note names."""
+        return {found[1] or found[2] for found in self._mention.finditer(note)}
+
+
+_known: dict[str, CellNames] = {}
+
+
+def of(lab: Lab) -> CellNames:
+    if lab.digest not in _known:
+        _known[lab.digest] = CellNames(lab)
+    return _known[lab.digest]
+
+
+def _heading(master: Master, cell: MasterCell) -> str:
+    if cell.role is Role.TEST:
+        cell = next(iter(exercises.answers_for(cell, master.cells)), cell)
+    found = _HEADING.findall(exercises.question(master, cell))
+    return found[-1] if found else ""
