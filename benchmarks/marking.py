@@ -101,19 +101,21 @@ def _by_rubric(course: Course, tab, made: dict, press) -> None:
 def _in_formgrader(course: Course, tab, made: dict, press, pastes: bool) -> None:
     page, home = tab.page, course.root.with_suffix(".home")
     home.mkdir()
+
+    def tab_to(box: str) -> None:
+        while page.evaluate("document.activeElement.id") != box:
+            press("Tab")
+
     with formgrader.serving(course, home) as visit:
         # Formgrader goes through the submissions in the order of their ids.
         paths = {formgrader.submission(course, student): student for student in made}
         visit(tab, min(paths))
         for path in sorted(paths):
-            page.wait_for_function(
-                "window.formgrader?.grades?.loaded && formgrader.comments.loaded"
-            )
-            page.wait_for_function("document.activeElement.id == 'extremes'")
+            page.wait_for_load_state("networkidle")
+            tab_to("extremes")
             points = made[paths[path]]
             press(str(len(points)))
-            while page.evaluate("document.activeElement.id") != "extremes-comment":
-                press("Tab")
+            tab_to("extremes-comment")
             for key in [[_reasons(points)]] if pastes else _reasons(points):
                 press(key)
             with page.expect_navigation():

@@ -49,10 +49,14 @@ def similar(name: LabName) -> None:
         similarity, typed = Similarity(book, lab), book.typed_numbers(lab)
         results = book.results(lab)
     sys.stdout.buffer.write(as_csv(similarity.rows(lab)).encode(errors="replace"))
-    warn(f"{len(similarity.pairs)} pairs stand out. `skewgrade mark` shows them side by side.")
+    warn(
+        f"Pairs that stand out: {len(similarity.pairs)}. `skewgrade mark` shows them side by side."
+    )
     for place, students in typed.items():
         warn(
             f"Bare numbers, typed in for {cell_names.of(lab).titles[place]}: {', '.join(students)}"
         )
     if left_out := similarity.without_code + sum(not result.is_current for result in results):
-        warn(f"{left_out} submissions are out of date here: run `skewgrade grade {lab.name}`.")
+        warn(
+            f"Submissions that are out of date here: {left_out}. Run `skewgrade grade {lab.name}`."
+        )

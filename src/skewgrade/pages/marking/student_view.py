@@ -1,6 +1,7 @@
 """The view of one student's whole submission, with each cause for review beside its cell."""
 
 import json
+from itertools import groupby
 
 from skewgrade.core.model import Json, Lab, Status
 from skewgrade.core.untrusted_folder import RECEIPTS, load
@@ -51,7 +52,7 @@ def values(book: Book, lab: Lab, student: str) -> dict[str, Json]:
     return {
         "student": student,
         "result": result,
-        "cells": shown,
+        "runs": [(is_given, list(run)) for is_given, run in groupby(shown, _is_only_given)],
         "can_accept": rows.flagged,
         "version": history.version(rows),
         "work": work
@@ -60,6 +61,10 @@ def values(book: Book, lab: Lab, student: str) -> dict[str, Json]:
         "files": {path: _start(data) for path, data in files.items() if path not in RECEIPTS},
         "entries": entries,
     }
+
+
+def _is_only_given(cell: Json) -> bool:
+    return not (cell["is_answer"] or cell["is_own"] or cell["mark"] or cell["causes"])
 
 
 def _start(content: bytes) -> str:
