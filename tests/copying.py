@@ -54,7 +54,7 @@ QUESTIONS = {
         "and [sensitivity|recall] [falls|drops|suffers|shrinks]",
     ],
 }
-_STEPS = [
+FORMULAS = [
     "{a} = [TP + FN|FN + TP|sum((TP, FN))|matrix.sum(axis=1).max()|int(labels.sum())|float(TP) + FN]",
     "{b} = [TP / {a}|1 - FN / {a}|np.divide(TP, {a})|TP * {a} ** -1|round(TP / {a}, 8)]",
     "{c} = [TP / (TP + FP)|1 - FP / (FP + TP)|evl.precision(1)|TP / float(FP + TP)|TP / sum((FP, TP))]",
@@ -63,6 +63,22 @@ _STEPS = [
     "f2 = [5 * {b} * {c} / (4 * {c} + {b})|(1 + 2**2) * {c} * {b} / (2**2 * {c} + {b})|"
     "5 / (4 / {b} + 1 / {c})|1 / (0.8 / {b} + 0.2 / {c})|np.average((1 / {b}, 1 / {c}), weights=(4, 1)) ** -1]",
 ]
+PROGRAM = [
+    "[{a} = np.argsort(-scores)|{a} = scores.argsort().tolist()|{a} = sorted(range(len(scores)), key=scores.item)]",
+    "[{b}, {c} = 0, 0|{b} = {c} = 0|{b} = 0.0\n{c} = 0.0]\n[{d} = list()|{d} = dict()|{d} = deque()]",
+    "for i in [{a}|reversed({a})|list({a})|np.flip({a})]:",
+    "    if [labels.item(i) == 1|labels.item(i)|labels.take(i) > 0|not labels.take(i) == 0]:",
+    "        [{b} += 1|{b} = {b} + 1|{b} = 1 + {b}]\n    [else|elif labels.item(i) == 0]:",
+    "        [{c} += 1|{c} = {c} + 1]\n    rate = [{b} / labels.sum()|{b} / sum(labels)|{b} / (labels == 1).sum()|{b} / np.count_nonzero(labels)]",
+    "    alarm = [{c} / (len(labels) - labels.sum())|{c} / (labels == 0).sum()|{c} / sum(1 - labels)|{c} / (TN + FP)]",
+    "    [{d}.append((alarm, rate))|{d}.append(dict(x=alarm, y=rate))|{d} += ((alarm, rate),)|{d}.insert(0, (rate, alarm))]",
+    "[curve = pd.DataFrame({d})|curve = np.array({d})|curve = list(zip(*{d}))|curve = np.asarray({d}).T]",
+    "[||print(len({d}))|assert len({d}) == len(scores)|print({b}, {c})]",
+    "area = [np.trapezoid(*curve)|sum(np.diff(alarm) * rate)|auc(*curve)|float(np.dot(np.diff(alarm), rate))]",
+    "[plt.plot(*curve)|plt.step(*curve, where='post')|fig, ax = plt.subplots()\nax.plot(*curve)]",
+    "[||plt.xlabel('FPR')|plt.title(round(area, 3))|plt.grid(True)]\n[area|print(area)|round(area, 4)|plt.show()]",
+]
+"""Code of about 18 lines, which is only ever compared and never run."""
 _NAMES = "p r pos rec prec total n x y tmp val sens ppv positives result num first second".split()
 
 
@@ -85,9 +101,9 @@ def prose(question, draw, made=None):
     return " ".join(f"{sentence[0].upper()}{sentence[1:]}." for sentence in sentences)
 
 
-def code(draw):
+def code(draw, steps=FORMULAS):
     names = dict(zip("abcd", draw.sample(_NAMES, 4), strict=True))
-    return "\n".join(filter(None, (_choose(step, draw).format(**names) for step in _STEPS)))
+    return "\n".join(filter(None, (_choose(step, draw).format(**names) for step in steps)))
 
 
 def _reworded(text, draw):
@@ -111,11 +127,13 @@ DISGUISES = {
 }
 
 
-def simulate(questions, size, seed, copiers=0.05):
+def simulate(questions, size, seed, copiers=0.05, steps=FORMULAS):
     """Each student's answers, and for each pair that copied, which answers and in what disguise."""
     draw = random.Random(seed)
     students = [f"s{number:04}" for number in range(size)]
-    answers = {s: {q: prose(q, draw) for q in questions} | {"code": code(draw)} for s in students}
+    answers = {
+        s: {q: prose(q, draw) for q in questions} | {"code": code(draw, steps)} for s in students
+    }
     chosen, copies = draw.sample(students, 2 * round(copiers * size)), {}
     for source, copier in zip(chosen[::2], chosen[1::2], strict=True):
         everything, disguise = [*questions, "code"], draw.choice(list(DISGUISES))

@@ -225,7 +225,7 @@ def test_the_mark_earned_and_the_right_status(course, rows, student):
 
 
 def test_feedback_names_the_line(course):
-    assert "Line 2 of the answer" in feedback(course, "raise_above", LAB)
+    assert "Line 2 of Exercise 2" in feedback(course, "raise_above", LAB)
     assert "input() cannot be used" in feedback(course, "asks_for_input", LAB)
 
 

@@ -10,7 +10,9 @@ from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.files import write_output
 from skewgrade.core.model import Role, Status
 
-app = typer.Typer(help="Mark written answers in a workbook.", no_args_is_help=True)
+app = typer.Typer(
+    help="Mark in a workbook, accept work, or mark it as a whole.", no_args_is_help=True
+)
 
 
 @app.command("export")

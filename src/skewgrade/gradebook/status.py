@@ -32,18 +32,19 @@ def result(
             if saved and saved.doubted
             else "Flagged in formgrader."
         )
+    aside = tuple(_set_aside(lab, rows))
     late = (timestamp - due - rows.extension).total_seconds() if timestamp and due else 0
     return Result(
         student=student,
         status=status,
-        notes=(*notes, *_set_aside(lab, rows)),
+        notes=(*notes, *aside),
         max_score=sum(mark.points for mark in marks),
         marks=marks,
         comments={place: text for (place, name), text in rows.by_hand.items() if name == COMMENT},
         timestamp=timestamp,
         seconds_late=max(late, 0),
         stamp=saved.stamp if saved else "",
-        students_notes=tuple(saved.notes) if saved and _is_for_students(saved) else (),
+        students_notes=(*(saved.notes if saved and _is_for_students(saved) else ()), *aside),
         is_blank={*rows.digests.values()} == {BLANK},
     )
 

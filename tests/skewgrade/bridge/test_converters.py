@@ -14,7 +14,7 @@ app = NbGrader(); app.initialize([])
 api = NbGraderAPI(config=app.config)
 assert api.generate_assignment("small")["success"]
 for student in sorted(api.get_submitted_students("small")):
-    assert api.autograde("small", student)["success"]
+    assert api.autograde("small", student)["success"] == (student != "truncated")
 assert api.generate_feedback("small")["success"]
 """
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from browser import chromium, open_tab
+from classroom import RIGHT
 from gradebooks import save
 from graded import graded, result
 from notebooks import make_course, skewgrade
@@ -122,17 +123,18 @@ def test_the_command_writes_a_page_that_says_what_to_reteach(course, lab):
     save(
         course,
         lab,
-        graded(lab, "s01"),
-        graded(lab, "s02", marks=precision),
-        graded(lab, "s03", marks=precision | {"test-rates": Mark(2, unexplained=(IMG,))}),
-        graded(lab, "s04", status=Status.REPAIRED, notes=("A cell was put back.",)),
-        graded(lab, "s05", status=Status.REVIEW, notes=(f"Two copies: {IMG}",)),
+        graded(lab, "s01", RIGHT),
+        graded(lab, "s02", RIGHT, marks=precision),
+        graded(lab, "s03", RIGHT, marks=precision | {"test-rates": Mark(2, unexplained=(IMG,))}),
+        graded(lab, "s04", RIGHT, status=Status.REPAIRED, notes=("A cell was put back.",)),
+        graded(lab, "s05", RIGHT, status=Status.REVIEW, notes=(f"Two copies: {IMG}",)),
         graded(lab, "s06", status=Status.UNREADABLE, notes=("It is cut short.",)),
     )
     path = course.root / "reports" / "small.html"
     assert str(path) in skewgrade(course.root, "report", "small").stdout
     skewgrade(course.root, "report", "small", "-o", "elsewhere/page.html")
-    assert (course.root / "elsewhere/page.html").read_bytes() == path.read_bytes()
+    elsewhere, usual = (course.root / "elsewhere/page.html").read_text(), path.read_text()
+    assert elsewhere.partition(" UTC.")[2] == usual.partition(" UTC.")[2] != ""
 
     with chromium() as browser, open_tab(browser, bypass_csp=True) as tab:
         page = tab.page
