@@ -7,7 +7,6 @@ import statistics
 import sys
 import time
 from collections import Counter
-from itertools import product
 from pathlib import Path
 
 from timing import require, row, timed
@@ -26,9 +25,8 @@ from skewgrade.grading import likeness
 from skewgrade.lab import master
 
 QUESTIONS = ["extremes", "clinics"]
-"""`similar` was tuned on another question, and on seeds below 1,000."""
+"""`similar` was tuned on another question and other code, and on seeds below 1,000."""
 REASONS = ["Recall: flag everything.", "Precision: top may be benign.", "Ties get one prediction."]
-_CODE = {"5 lines": copying.FORMULAS, "18 lines": copying.PROGRAM}
 _SETUP = """import numpy as np, pandas as pd, types
 TP, FP, FN, TN = 31, 12, 19, 938
 matrix, labels = np.array([[TP, FN]]), np.ones(TP + FN)
@@ -172,12 +170,11 @@ _TIME_A_KEY = """() => new Promise((resolve) => {
 
 
 def copies(folder: Path, size: int) -> None:
-    sizes = (size * 3 // 10, size, 3 * size, 30 * size)
-    for (kind_of_code, steps), count in product(_CODE.items(), sizes):
+    for count in (size * 3 // 10, size, 3 * size, 30 * size):
         started, classes = time.perf_counter(), max(1, 30 * size // count)
         planted, found, false = Counter(), Counter(), 0
         for seed in range(1000, 1000 + classes):
-            work, copied = copying.simulate(QUESTIONS, count, seed, steps=steps)
+            work, copied = copying.simulate(QUESTIONS, count, seed, steps=copying.SEARCH)
             listed = likeness.pairs(
                 {
                     name: likeness.Answers({s: work[s][name] for s in work}, "", name == "code")
@@ -192,7 +189,7 @@ def copies(folder: Path, size: int) -> None:
         shares = ", ".join(f"{kind} {found[kind]}/{planted[kind]}" for kind in sorted(planted))
         remark = f"found {shares}; {false / classes:.2f} false alarms a class"
         row(
-            f"{classes} classes of {count}, code of {kind_of_code}",
+            f"{classes} classes of {count}",
             time.perf_counter() - started,
             remark,
         )

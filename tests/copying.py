@@ -79,6 +79,19 @@ PROGRAM = [
     "[||plt.xlabel('FPR')|plt.title(round(area, 3))|plt.grid(True)]\n[area|print(area)|round(area, 4)|plt.show()]",
 ]
 """Code of about 18 lines, which is only ever compared and never run."""
+SEARCH = [
+    "def [cost|total_cost|loss]({a}[|, miss=10|, miss=10, alarm=1]):",
+    "    {b} = [scores >= {a}|scores > {a}|np.where(scores >= {a}, 1, 0)|(scores >= {a}).astype(int)]",
+    "    {c} = [((labels == 1) & ~{b}).sum()|np.sum(labels > {b})|sum(t and not p for t, p in zip(labels, {b}))|np.logical_and(labels, 1 - {b}).sum()]",
+    "    {d} = [((labels == 0) & {b}).sum()|np.sum(labels < {b})|{b}.sum() - (labels * {b}).sum()]",
+    "    return [10 * {c} + {d}|{c} * 10 + {d} * 1|({d} + 10 * {c}) / len(labels)|np.dot(({c}, {d}), (10, 1))]",
+    "grid = [np.linspace(0, 1, 101)|np.arange(0, 1, 0.01)|np.unique(scores)|sorted(set(scores))|np.linspace(0.01, 0.99, 50)]",
+    "costs = [list(map(cost, grid))|np.vectorize(cost)(grid)|dict((t, cost(t)) for t in grid)|pd.Series(grid).apply(cost)]",
+    "best = [grid.take(np.argmin(costs))|min(grid, key=cost)|min(zip(costs, grid))|costs.idxmin()]",
+    "[||plt.plot(grid, costs)|plt.semilogy(grid, costs)|plt.scatter(grid, costs, s=4)]",
+    "[||plt.axvline(best)|assert 0 < best < 1]\n[best|print(best)|print('best', best, cost(best))]",
+]
+"""Code of about 11 lines, kept apart from those on which `similar` was tuned."""
 _NAMES = "p r pos rec prec total n x y tmp val sens ppv positives result num first second".split()
 
 

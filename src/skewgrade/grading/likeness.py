@@ -23,7 +23,11 @@ _CODE = re.compile(r"""#.*|[A-Za-z_]\w*|\d[\d.]*|"[^"\n]*"|'[^'\n]*'|\S""")
 _WORDS_A_RUN, _CODE_A_RUN = 3, 6
 _MOST_TOKENS = 3000
 _COMMON_SHARE, _LARGEST_RING = 0.1, 5
-"""A run is common if this share of the class has it, and more students than that."""
+"""Words, or a whole answer, are common if more of the class have them than both of these."""
+_COMMON_IN_CODE = 0.5
+"""Code has few ways to say a thing, so a copy shows in many choices that are each quite usual."""
+_STRICTNESS = (1, 6)
+"""Powers of the overlap. The first finds much rare text, the second nearly equal answers."""
 _UNSEEN = 30
 """Imagined further students. A small class cannot show that a run is rare, but most runs are."""
 _LEAST_EVIDENCE, _LEAST_OVERLAP = 14, 0.55
@@ -92,7 +96,8 @@ class Answers:
         rarity = np.log((students + _UNSEEN) / having) / (
             _CODE_A_RUN if self.is_code else _WORDS_A_RUN
         )
-        is_common = having > max(_LARGEST_RING, _COMMON_SHARE * students)
+        share = _COMMON_IN_CODE if self.is_code else _COMMON_SHARE
+        is_common = having > max(_LARGEST_RING, share * students)
         return np.where(is_common, 0, rarity).astype(np.float32)
 
     def passages(self, student: str, other: str) -> list[Span]:
@@ -145,25 +150,32 @@ def _close(answers: Answers) -> Iterator[tuple[Students, Match]]:
     closest, candidates = [], []
     for start in range(0, len(students), _BLOCK):
         shared = (weighted[start : start + _BLOCK] @ others).toarray()
-        np.fill_diagonal(shared[:, start:], 0)
         overlap = np.minimum(1, shared / np.minimum.outer(own[start : start + _BLOCK], own))
-        score = shared * overlap
-        closest += score.max(axis=1).tolist()
+        twins = (shared > 0.9 * np.maximum.outer(own[start : start + _BLOCK], own)).sum(axis=1)
+        np.fill_diagonal(shared[:, start:], 0)
+        shared[twins > max(_LARGEST_RING, _COMMON_SHARE * len(students))] = 0
+        closest.append([(shared * overlap**power).max(axis=1) for power in _STRICTNESS])
         is_close = (shared >= _LEAST_EVIDENCE) & (overlap >= _LEAST_OVERLAP)
         rows, columns = np.nonzero(np.triu(is_close, start))
-        candidates.append((rows + start, columns, score[rows, columns], overlap[rows, columns]))
-    # Chance is taken to fall off exponentially above the usual student's closest match. The
-    # quantiles are low and the scale is bounded, so that many copies do not pass for chance.
-    is_large = len(students) > 2 * _LARGEST_RING
+        candidates.append((rows + start, columns, shared[rows, columns], overlap[rows, columns]))
+    chances = (
+        list(zip(_STRICTNESS, map(_chance, np.hstack(closest)), strict=True)) if closest else []
+    )
+    for rows, columns, shared, overlap in candidates:
+        beyond = np.max([(shared * overlap**p - usual) / scale for p, (usual, scale) in chances], 0)
+        for at in np.nonzero(beyond > 0)[0]:
+            match = Match(math.log(len(students)) + float(beyond[at]), float(overlap[at]))
+            yield (students[rows[at]], students[columns[at]]), match
+
+
+def _chance(closest: Any) -> tuple[float, float]:
+    """A usual student's closest match, and the scale of an exponential tail of chance above it.
+
+    The quantiles are low and the scale is bounded, so that many copies do not pass for chance.
+    """
+    is_large = len(closest) > 2 * _LARGEST_RING
     usual, higher = np.quantile(closest, [0.35, 0.675]) if is_large else (0, 0)
-    scale = np.clip((higher - usual) / math.log(2), 2.5, 2.5 + usual / 4)
-    for rows, columns, score, overlap in candidates:
-        for at in np.nonzero(score > usual)[0]:
-            surprise = math.log(len(students)) + (score[at] - usual) / scale
-            yield (
-                (students[rows[at]], students[columns[at]]),
-                Match(float(surprise), float(overlap[at])),
-            )
+    return usual, np.clip((higher - usual) / math.log(2), 2.5, 2.5 + usual / 4)
 
 
 def in_order(texts: Sequence[str]) -> list[int]:

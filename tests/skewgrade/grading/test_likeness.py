@@ -92,3 +92,9 @@ def test_alike_answers_come_together():
 def test_numbers_that_were_typed_in(source, typed):
     assert is_typed(source, "r = TP / (TP + FN)", {"r"}) == typed
     assert not is_typed(source, "r = 3", {"r"})
+
+
+def test_a_program_of_usual_lines_is_a_copy_when_two_have_it_but_not_when_many_do():
+    texts = honest(100, lambda draw: copying.code(draw, copying.PROGRAM))
+    assert pairs(texts | {"x": texts["s1"]}, is_code=True)[:1] == [("s1", "x")]
+    assert pairs(texts | {f"x{n}": texts["s1"] for n in range(30)}, is_code=True) == []
