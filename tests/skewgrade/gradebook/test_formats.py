@@ -13,6 +13,7 @@ from notebooks import REPO
 from skewgrade.core.course import Course
 from skewgrade.gradebook import open_book
 from skewgrade.lab import master
+from skewgrade.pages.marking.session import MarkingSession
 
 SAMPLE = REPO / "tests/samples/format-1"
 
@@ -66,3 +67,13 @@ def test_reading_changes_nothing_though_the_format_and_the_penalties_are_old(cou
 def test_marks_stay_final_when_build_is_the_first_command_after_an_upgrade(course):
     command(course, "build")
     assert exported(course)[1] == ["yes", "yes", "no"]
+
+
+def test_the_marking_page_opens_on_the_old_marks_and_changes_none(course):
+    before = exported(course)
+    session = MarkingSession(course, "small")
+    for page in ("review", "alike", "history"):
+        session.answer("first", {"tab": "1", "view": {"page": page}})
+    shown = session.answer("first", {"tab": "1", "view": {"page": "student", "student": "s01"}})
+    assert "Question" in session.answer("first", {"tab": "1", "view": {"page": "question"}})["html"]
+    assert "Override" in shown["html"] and exported(course) == before
