@@ -106,6 +106,34 @@ def test_a_lab_is_marked_by_keyboard_and_students_text_stays_text(root, browser)
     assert skewgrade(root, "similar", "small").stdout.splitlines()[1].startswith("s02,s03,")
 
 
+def test_review_and_unreadable_work_are_settled_by_keyboard(root, browser):
+    hand_in(root, "s06", filled(release(root), {**RIGHT, "recall": "import not_installed"}))
+    hand_in(root, "s07", b"My answer is <b>0.62</b>.")
+    grade(root)
+
+    def give(points, reason):
+        press(page, "o")
+        page.keyboard.type(points)
+        page.keyboard.press("Tab")
+        page.keyboard.type(reason)
+        press(page, "Enter")
+
+    with serving(root) as served, open_tab(browser, 1400) as tab:
+        page = visit(tab, served.url, "first")
+        press(page, "v", "Enter")
+        expect(page.locator(".cause").first).to_contain_text("not_installed")
+        give("1,5", "It ran on the hub.")
+        press(page, "a", "Enter")
+        expect(page.locator("pre")).to_contain_text("My answer is <b>0.62</b>.")
+        give("2", "Read by hand.")
+        press(page, "h")
+        expect(page.locator("#history")).to_contain_text("Why: It ran on the hub.")
+        assert not tab.errors
+    found = by_student(grade(root))
+    assert (found["s06"].status, found["s06"].marks[0].score) == ("graded", 1.5)
+    assert (found["s07"].score, found["s07"].held) == (2, "")
+
+
 def test_a_save_outlasts_a_killed_server_and_a_reloaded_page(root, browser):
     with open_tab(browser) as tab:
         with serving(root) as served:
