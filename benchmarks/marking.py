@@ -130,10 +130,13 @@ def large_class(folder: Path, size: int) -> None:
     remark = f"{done.own_mb:.0f} MB; {len(listed & copies.keys())} of {len(copies)} copies"
     row(f"{count} students: similar", done.seconds, remark)
 
-    def wait(*keys: str) -> float:
+    def wait(key: str, mark: float) -> float:
         started = time.perf_counter()
-        marker.press(page, *keys)
-        return time.perf_counter() - started
+        marker.press(page, key)
+        seconds = time.perf_counter() - started
+        results = gradebooks.results(course, master.load(course, "small")).values()
+        require({each.marks[0].manual for each in results} == {mark}, f"not all marks are {mark}")
+        return seconds
 
     started = time.perf_counter()
     with marker.serving(folder) as served, chromium() as browser, open_tab(browser, 1400) as tab:
@@ -147,14 +150,10 @@ def large_class(folder: Path, size: int) -> None:
         spread = f"median {cuts[49]:.3f}, 99 in 100 under {cuts[98]:.3f}, worst {max(waits):.3f}"
         row("  saving a mark and showing the next answer", cuts[49], spread)
         page.locator(".edit summary").first.click()
+        page.locator(".edit textarea:focus").wait_for()
         page.locator(".edit [name=points]").first.fill("0.5")
-        row("  repricing an item that every mark has", wait("Enter"))
-        row("  undoing that", wait("u"))
-    marks = Counter(
-        result.marks[0].manual
-        for result in gradebooks.results(course, master.load(course, "small")).values()
-    )
-    require(marks == {1: count}, f"the marks are {marks}")
+        row("  repricing an item that every mark has", wait("Enter", mark=0.5))
+        row("  undoing that", wait("u", mark=1))
 
 
 _TIME_A_KEY = """() => new Promise((resolve) => {
