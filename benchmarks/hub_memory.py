@@ -40,7 +40,7 @@ def main(count: int) -> None:
         server.command("nbgrader", "release_assignment", hubs.LAB)
         with server.running():
             print(f"| With {count} students | PSS, MB | RSS, MB |\n|---|---|---|")
-            show("Hub, proxy, culler and formgrader", [psutil.Process().children(recursive=True)])
+            show("The hub and its services", [psutil.Process().children(recursive=True)])
             with chromium() as browser:
                 for student in students:
                     with open_tab(browser) as tab:

@@ -150,7 +150,6 @@ def large_class(folder: Path, size: int) -> None:
         spread = f"median {cuts[49]:.3f}, 99 in 100 under {cuts[98]:.3f}, worst {max(waits):.3f}"
         row("  saving a mark and showing the next answer", cuts[49], spread)
         page.locator(".edit summary").first.click()
-        page.locator(".edit textarea:focus").wait_for()
         page.locator(".edit [name=points]").first.fill("0.5")
         row("  repricing an item that every mark has", wait("Enter", mark=0.5))
         row("  undoing that", wait("u", mark=1))

@@ -127,6 +127,13 @@ async function download([student, path]) {
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   if (isBusy && event.target.closest("main")) return event.preventDefault();
+  const closed = event.target.closest("summary")?.closest("details:not([open])");
+  const wording = closed?.querySelector("form [name=text]");
+  if (wording) { // Not on `toggle`, which comes later: letters typed by then would give marks.
+    event.preventDefault();
+    closed.open = true;
+    wording.focus();
+  }
   if (!button) return;
   const {dataset} = button;
   if (dataset.view) (isChanged() ? save : send)(JSON.parse(dataset.view));
@@ -142,10 +149,6 @@ document.addEventListener("input", ({target}) => {
   if (target.name === "item" && !target.checked && price(target) > 0) isFull = false;
   if ($("#mark")) showSum();
 });
-
-document.addEventListener("toggle", ({target}) => {
-  if (target.open) target.querySelector("form [name=text]")?.focus();
-}, true);
 
 document.addEventListener("submit", (event) => {
   event.preventDefault();

@@ -106,6 +106,14 @@ def test_a_lab_is_marked_by_keyboard_and_students_text_stays_text(root, browser)
     assert skewgrade(root, "similar", "small").stdout.splitlines()[1].startswith("s02,s03,")
 
 
+def test_a_box_has_the_focus_at_once_so_that_no_typed_letter_gives_a_mark(root, browser):
+    opening = "(summary) => { summary.click(); return document.activeElement.name; }"
+    with serving(root) as served, open_tab(browser, 1400) as tab:
+        page = visit(tab, served.url)
+        for summary in (".edit summary", "#new-item summary"):
+            assert page.locator(summary).first.evaluate(opening) == "text"
+
+
 def test_review_and_unreadable_work_are_settled_by_keyboard(root, browser):
     hand_in(root, "s06", filled(release(root), {**RIGHT, "recall": "import not_installed"}))
     hand_in(root, "s07", b"My answer is <b>0.62</b>.")
