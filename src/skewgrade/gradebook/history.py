@@ -28,6 +28,8 @@ from skewgrade.gradebook.rubrics import Item, Ticks
 
 ITEM, FLAG, WHOLE = "item", "flag", "whole"
 Slot = tuple[Any, ...]
+NEWEST = 2**62
+"""Above the id of every entry."""
 
 
 class Logged(NamedTuple):
@@ -43,7 +45,7 @@ class Logged(NamedTuple):
     is_undone: bool
 
 
-def entries(sql: Sql, lab: str, most: int, student: str = "", before: int = 2**62) -> list[Logged]:
+def entries(sql: Sql, lab: str, most: int, student: str = "", before: int = NEWEST) -> list[Logged]:
     """The newest entries, or those that changed one student's marks, below the id `before`."""
     query = f"""SELECT {", ".join(Logged._fields)} FROM skewgrade_history
         WHERE lab = ? AND id < ? AND instr(changes, ?) ORDER BY id DESC LIMIT ?"""

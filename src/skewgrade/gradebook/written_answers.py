@@ -88,3 +88,9 @@ def as_stored(sql: Sql, lab: str, column: str) -> Iterator[tuple[str, Place, str
     for alias, stored in sql.execute(query, (lab,)):
         for notebook, cell, text, *_ in json.loads(stored or "[]"):
             yield aliases.shown(alias), (notebook, cell), text
+
+
+def without_code(sql: Sql, lab: str) -> int:
+    """How many submissions were graded before their code answers were kept."""
+    query = "SELECT count(*) FROM skewgrade_result WHERE lab = ? AND code IS NULL"
+    return int(sql.execute(query, (lab,)).fetchone()[0])

@@ -9,10 +9,10 @@ import keyword
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -74,20 +74,11 @@ class Answers:
     def counted(self) -> tuple[dict[str, int], Any]:
         """A number for each run that the release lacks, and a matrix of who has which."""
         given = {run for part in self.release.split("\n\n") for run, _ in self.runs(part)}
-        numbers: dict[str, int] = {}
-        rows = {
-            text: [
-                numbers.setdefault(run, len(numbers))
-                for run in dict(self.runs(text))
-                if run not in given
-            ]
+        own = {
+            text: [run for run in dict(self.runs(text)) if run not in given]
             for text in set(self.texts.values())
         }
-        columns = [rows[text] for text in self.texts.values()]
-        ends = np.cumsum([0, *map(len, columns)])
-        flat = np.fromiter(chain.from_iterable(columns), np.int32)
-        shape = len(columns), len(numbers)
-        return numbers, sparse.csr_array((np.ones(len(flat), np.float32), flat, ends), shape)
+        return _who_has([own[text] for text in self.texts.values()])
 
     @cached_property
     def evidence(self) -> Any:
@@ -112,6 +103,14 @@ class Answers:
 
 
 _PYTHON = frozenset([*keyword.kwlist, *vars(builtins)])
+
+
+def _who_has(rows: Sequence[Collection[str]]) -> tuple[dict[str, int], Any]:
+    """A column's number for each different string, and a matrix of which rows have it."""
+    numbers: dict[str, int] = {}
+    flat = np.array([numbers.setdefault(s, len(numbers)) for row in rows for s in row], np.int32)
+    ends, shape = np.cumsum([0, *map(len, rows)]), (len(rows), len(numbers))
+    return numbers, sparse.csr_array((np.ones(len(flat), np.float32), flat, ends), shape)
 
 
 class Match(NamedTuple):
@@ -181,12 +180,7 @@ def _chance(closest: Any) -> tuple[float, float]:
 def in_order(texts: Sequence[str]) -> list[int]:
     """The texts' positions in an order that follows each with the likest one that is left."""
     words = [dict.fromkeys(_WORD.findall(text.casefold()[:5000])) for text in texts]
-    numbers: dict[str, int] = {}
-    flat = [numbers.setdefault(word, len(numbers)) for each in words for word in each]
-    ends = np.cumsum([0, *map(len, words)])
-    having = sparse.csr_array(
-        (np.ones(len(flat), np.float32), flat, ends), (len(texts), len(numbers))
-    )
+    _, having = _who_has(words)
     weighted = having * np.log((len(texts) + 1) / having.sum(axis=0)).astype(np.float32)
     unit = (weighted / (np.sqrt((weighted**2).sum(axis=1)) + 1e-9)[:, None]).tocsr()
     by_word, is_left = unit.T.tocsr(), np.ones(len(texts), bool)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from skewgrade.core.model import Lab, Place
 from skewgrade.core.text import shorten
 from skewgrade.gradebook import Book
-from skewgrade.gradebook.written_answers import as_stored
+from skewgrade.gradebook.written_answers import as_stored, without_code
 from skewgrade.grading import likeness
 from skewgrade.pages import cell_names
 
@@ -15,9 +15,7 @@ class Similarity:
     def __init__(self, book: Book, lab: Lab) -> None:
         texts: dict[Place, dict[str, str]] = defaultdict(dict)
         with book.database.reading() as sql:
-            query = "SELECT count(*) FROM skewgrade_result WHERE lab = ? AND code IS NULL"
-            (self.without_code,) = sql.execute(query, (lab.name,)).fetchone()
-            """How many submissions were graded before their code answers were kept."""
+            self.without_code = without_code(sql, lab.name)
             for column in ("written", "code"):
                 for student, place, text in as_stored(sql, lab.name, column):
                     texts[place][student] = text

@@ -200,7 +200,7 @@ class MarkingSession:
 
     def _history(self, book: Book, view: Json) -> dict[str, Json]:
         with book.database.reading() as sql:
-            before = int(view.get("before", 2**62))
+            before = int(view.get("before", history.NEWEST))
             entries = history.entries(sql, self._name, _MOST_LISTED, before=before)
         return {"entries": entries, "has_more": len(entries) == _MOST_LISTED}
 
