@@ -50,4 +50,4 @@ def test_a_python_on_a_simulated_windows_drive_is_refused_with_the_remedy(monkey
 def test_a_system_that_cannot_fork_is_sent_to_wsl(monkeypatch):
     monkeypatch.delattr(os, "fork")
     with pytest.raises(SkewgradeError, match="WSL 2"):
-        Launcher([])
+        Launcher()

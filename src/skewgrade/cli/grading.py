@@ -12,6 +12,7 @@ from skewgrade.core.errors import SkewgradeError
 
 if TYPE_CHECKING:
     from skewgrade.core.course import Course
+    from skewgrade.sandbox.launcher import Launcher
 
 app = typer.Typer()
 Unconfined = Annotated[
@@ -20,22 +21,27 @@ Unconfined = Annotated[
 
 
 @app.command()
-def build(lab: Annotated[str | None, typer.Argument(help="Default: every lab.")] = None) -> None:
+def build(
+    context: typer.Context,
+    lab: Annotated[str | None, typer.Argument(help="Default: every lab.")] = None,
+) -> None:
     """Prove each lab on its solution, then write release/."""
+    launcher = _head_start(context, lab)
     from skewgrade.core.course import Course
     from skewgrade.lab import outbound
 
     course = Course.open()
     if not (names := [lab] if lab else course.labs()):
         raise SkewgradeError(f"{course.root} has no lab. Put one in source/<lab>/<lab>.ipynb.")
-    for name in _build(course, names):
+    for name in _build(course, names, launcher):
         if outbound.is_behind(course, name):
             say(f"Students have an earlier version. `skewgrade release {name}` corrects it.")
 
 
 @app.command(epilog="Example: skewgrade release lab1-evaluation")
-def release(lab: LabName) -> None:
+def release(context: typer.Context, lab: LabName) -> None:
     """Build a lab and put it in the hub's exchange. Run again, it sends a correction."""
+    launcher = _head_start(context, lab)
     from nbgrader.exchange import ExchangeError
 
     from skewgrade.bridge.exchange import ReleaseLab
@@ -48,7 +54,7 @@ def release(lab: LabName) -> None:
             "This course has no exchange to release to. Make one with `skewgrade hub setup`, or "
             f"run `skewgrade build {lab}` and give out {course.folder('release', lab)} yourself."
         )
-    list(_build(course, [lab]))
+    list(_build(course, [lab], launcher))
     plugin = ReleaseLab(coursedir=course.directory, config=course.config)
     try:
         plugin.start()
@@ -57,10 +63,17 @@ def release(lab: LabName) -> None:
     say(plugin.outcome)
 
 
-def _build(course: Course, names: list[str]) -> Iterator[str]:
+def _head_start(context: typer.Context, lab: str | None) -> Launcher | None:
+    """Call this before any slow import."""
+    from skewgrade.sandbox import head_start
+
+    return context.with_resource(head_start.launcher_for(lab))
+
+
+def _build(course: Course, names: list[str], launcher: Launcher | None) -> Iterator[str]:
     from skewgrade.workflows.build import build_all, listing
 
-    for built in build_all(course, names):
+    for built in build_all(course, names, launcher):
         say(f"Proved {built.name} and wrote {course.folder('release', built.name)}")
         for line in listing(built):
             say(line)
@@ -69,6 +82,7 @@ def _build(course: Course, names: list[str]) -> Iterator[str]:
 
 @app.command()
 def grade(
+    context: typer.Context,
     lab: str,
     student: Annotated[
         list[str] | None, typer.Option(help="Grade only this student. May be repeated.")
@@ -80,7 +94,7 @@ def grade(
     ] = None,
 ) -> None:
     """Grade submitted/ and write the gradebook and feedback."""
-    started = time.monotonic()
+    started, launcher = time.monotonic(), _head_start(context, lab)
     from skewgrade.cli import terminal
     from skewgrade.core.course import Course
     from skewgrade.workflows import grade_class
@@ -91,7 +105,7 @@ def grade(
         options = grade_class.GradeOptions(
             student, force=force, unconfined=unconfined, scheduler=scheduler
         )
-        summary = grade_class.grade(course, lab, options, progress)
+        summary = grade_class.grade(course, lab, options, progress, launcher)
     terminal.print_summary(course, lab, summary, time.monotonic() - started)
 
 

@@ -17,10 +17,9 @@ from traitlets.config import Config
 from traitlets.config.loader import PyFileConfigLoader
 
 from skewgrade.core.errors import SkewgradeError
-from skewgrade.core.model import Limits, Settings
+from skewgrade.core.model import STATE, Limits, Settings
 
 CONFIG_FILE = "nbgrader_config.py"
-STATE = ".skewgrade"
 _NOT_NUMBERS = ("unconfined", "public", "data_folders", "tries", "shortcuts")
 _DATA_FILE = r"(\w[\w .()-]*/)*\w[\w .()-]*\.\w+"
 _ANY = "\0"

@@ -13,6 +13,8 @@ from typing import Any
 from skewlab.exercises import Role as Role
 from skewlab.releases import CELL_SECONDS, NOTEBOOK_SECONDS
 
+STATE = ".skewgrade"
+"""The folder of our own files in a course."""
 MB = 2**20
 Json = Any
 Place = tuple[str, str]

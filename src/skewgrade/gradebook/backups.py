@@ -7,9 +7,10 @@ from pathlib import Path
 
 from sqlalchemy import select, table
 
-from skewgrade.core.course import STATE, Course
+from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.files import digest
+from skewgrade.core.model import STATE
 from skewgrade.gradebook import bulk
 from skewgrade.gradebook.connection import Sql
 

@@ -4,8 +4,9 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from skewgrade.core.course import STATE, Course
+from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.model import STATE
 from skewgrade.gradebook import schema
 from skewgrade.gradebook.backups import Backups
 from skewgrade.gradebook.connection import Sql

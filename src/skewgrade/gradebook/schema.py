@@ -7,8 +7,9 @@ import nbgrader
 from nbgrader.api import Base
 from sqlalchemy import Integer, Text
 
-from skewgrade.core.course import STATE, Course
+from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
+from skewgrade.core.model import STATE
 from skewgrade.gradebook.connection import NB, Sql
 
 FORMAT = 4

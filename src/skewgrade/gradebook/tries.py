@@ -4,10 +4,10 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from skewgrade.core.course import STATE, Course
+from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.files import write_atomically
-from skewgrade.core.model import Json, Lab, Mark, RecordedMark, Result, Role, Status, Student
+from skewgrade.core.model import STATE, Json, Lab, Mark, RecordedMark, Result, Role, Status, Student
 
 
 @dataclass(frozen=True)

@@ -51,13 +51,13 @@ def load(
     )
     for master in lab.notebooks:
         made = makers[master.name].recording(files)
-        run = made.read(run_job(made.job, _imported(lab, master), False))
+        run = made.read(run_job(made.job, imported(lab, master), False))
         keys[master.name], files = _key(lab, master, run), {**files, **saved(run)}
     write_cache(path, {name: vars(key) for name, key in keys.items()}, stamp)
     return keys
 
 
-def _imported(lab: Lab, master: Master) -> list[str]:
+def imported(lab: Lab, master: Master) -> list[str]:
     """What the given cells import. Loaded before the solution runs, it need not be loaded twice."""
     given = (c.source for c in master.cells if c.role is Role.GIVEN and c.cell_type == "code")
     names = []

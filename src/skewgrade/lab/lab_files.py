@@ -9,9 +9,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from skewgrade.core import code
-from skewgrade.core.course import STATE, Course
+from skewgrade.core.course import Course
 from skewgrade.core.files import digest, read_cache, write_cache
-from skewgrade.core.model import Lab, Master, MasterCell, Role, Secret
+from skewgrade.core.model import STATE, Lab, Master, MasterCell, Role, Secret
 from skewgrade.core.software import own_code
 from skewgrade.core.untrusted_folder import CHECKPOINTS, is_clutter
 from skewgrade.lab import searchable_text

@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from skewgrade.core.course import STATE, Course
+from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.files import swap, write_atomically
-from skewgrade.core.model import Lab
+from skewgrade.core.model import STATE, Lab
 from skewgrade.lab import master, release_folder
 from skewgrade.lab.release_folder import version
 from skewlab.releases import RECORD, file_digest

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from skewgrade.core.course import STATE, Course
+from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.files import read_cache, write_cache
-from skewgrade.core.model import Result
+from skewgrade.core.model import STATE, Result
 from skewgrade.lms.roster.columns import ASSIGNMENT, assignments
 from skewgrade.lms.student_table import StudentTable, names_lab
 

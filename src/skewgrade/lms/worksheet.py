@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skewgrade.core import tables
-from skewgrade.core.course import STATE, Course
+from skewgrade.core.course import Course
 from skewgrade.core.errors import SkewgradeError
 from skewgrade.core.files import write_atomically
-from skewgrade.core.model import Lab, Result
+from skewgrade.core.model import STATE, Lab, Result
 from skewgrade.core.tables import Row
 from skewgrade.core.untrusted_folder import DRAFT
 from skewgrade.intake.collect.ledger import Ledger

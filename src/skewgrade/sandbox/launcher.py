@@ -26,9 +26,10 @@ class NoConfinement(MachineFault):
 
 
 class Launcher:
-    """Starts processes for any number of threads."""
+    """Starts processes for any number of threads. To confine one, it must know what to `hide`."""
 
-    def __init__(self, private: Iterable[Path]) -> None:
+    def __init__(self, modules: Sequence[str] = ()) -> None:
+        """It starts to load `modules`, and does not wait for them."""
         if not hasattr(os, "fork"):
             raise MachineFault(
                 "Building and grading need Linux or macOS. On Windows, install skewgrade in WSL 2."
@@ -42,8 +43,8 @@ class Launcher:
         self._tuning: dict[str, str] = {}
         self._socket, theirs = socket.socketpair()
         self._replies = self._socket.makefile("rb")
-        hidden = [str(path) for path in (*private, Path.home(), self._root)]
-        arguments = json.dumps([str(self._root), hidden, [str(self._cache)]])
+        self._was_asked = False
+        arguments = json.dumps([str(self._root), modules])
         with theirs, (self._root / "log").open("wb") as log:
             self._server = subprocess.Popen(
                 [sys.executable, "-P", "-m", "skewgrade.sandbox.worker.forkserver", arguments],
@@ -56,11 +57,19 @@ class Launcher:
             )
 
     def close(self) -> None:
+        if self._replies.closed:
+            return
+        if not self._was_asked:  # It has no process to end, and may still be loading.
+            self._server.kill()
         self._socket.shutdown(socket.SHUT_RDWR)
         self._server.wait()
         self._replies.close()
         self._socket.close()
         scratch.remove(self._root)
+
+    def hide(self, private: Iterable[Path]) -> None:
+        hidden = [str(path) for path in (*private, Path.home(), self._root)]
+        self._ask("hide", private=hidden, shared=[str(self._cache)])
 
     def preload(self, modules: Sequence[str]) -> None:
         with self._preloading:
@@ -109,6 +118,7 @@ class Launcher:
     def _ask(self, verb: str, descriptors: Sequence[int] = (), **details: Json) -> Json:
         message = json.dumps([verb, details]).encode()
         with self._lock:
+            self._was_asked = True
             try:
                 socket.send_fds(self._socket, [b"%8d" % len(message)], descriptors)
                 self._socket.sendall(message)

@@ -18,13 +18,16 @@ from skewgrade.sandbox.launcher import Launcher, NoConfinement
 class Pool(AbstractContextManager["Pool"]):
     """Runs jobs for any number of threads. It starts nothing until it is given one."""
 
-    def __init__(self, limits: Limits, private: Iterable[Path]) -> None:
+    def __init__(
+        self, limits: Limits, private: Iterable[Path], launcher: Launcher | None = None
+    ) -> None:
+        """It takes over a `launcher` that has had a head start."""
         self._limits, self._private = limits, list(private)
         self.size = _size(limits)
         self._slots = threading.Semaphore(self.size)
         self._lock = threading.Lock()
-        self._launcher: Launcher | None = None
-        self._closed = False
+        self._launcher = launcher
+        self._is_started = self._closed = False
 
     def __exit__(self, *error: object) -> None:
         self.close()
@@ -32,9 +35,15 @@ class Pool(AbstractContextManager["Pool"]):
     def close(self) -> None:
         """End every process. A job that is running raises."""
         with self._lock:
-            if self._launcher and not self._closed:
+            if self._launcher:
                 self._launcher.close()
             self._closed = True
+
+    def sibling(self) -> Pool:
+        """A pool on the same cores, whose processes have none of this one's libraries."""
+        other = Pool(self._limits, self._private)
+        other._slots = self._slots
+        return other
 
     def run(self, job: Job, libraries: Sequence[str], confined: bool) -> Outcome:
         with self._slots:
@@ -58,7 +67,10 @@ class Pool(AbstractContextManager["Pool"]):
         with self._lock:
             if self._closed:
                 raise RuntimeError("the pool is closed")
-            self._launcher = self._launcher or Launcher(self._private)
+            self._launcher = self._launcher or Launcher()
+            if not self._is_started:
+                self._launcher.hide(self._private)
+                self._is_started = True
             return self._launcher
 
 

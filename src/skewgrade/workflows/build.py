@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,13 +17,16 @@ from skewgrade.grading import proof
 from skewgrade.grading.grade_notebook import NotebookGrader, Runner
 from skewgrade.lab import master, release_folder, settings_cell
 from skewgrade.lab.secrets import require_clean
+from skewgrade.sandbox.launcher import Launcher
 from skewgrade.sandbox.pool import Pool
 from skewlab import data
 
 log = logging.getLogger("skewgrade")
 
 
-def build_all(course: Course, names: Sequence[str]) -> Iterator[Lab]:
+def build_all(
+    course: Course, names: Sequence[str], launcher: Launcher | None = None
+) -> Iterator[Lab]:
     """Prove the labs side by side, and release each that holds."""
     labs = [_load(course, course.require_lab(name)) for name in names]
     for name in sorted(course.config.Course.get("labs", {}).keys() - set(course.labs())):
@@ -30,17 +34,23 @@ def build_all(course: Course, names: Sequence[str]) -> Iterator[Lab]:
     for lab in labs:
         require_clean(lab)
     upgrade_gradebook(course)
-    with ThreadPoolExecutor() as threads, Pool(course.limits, course.private_paths()) as pool:
+    first = Pool(course.limits, course.private_paths(), launcher)
+    # A pool for each lab, which is graded later with every library that its solution met here.
+    pools = [first, *(first.sibling() for _ in labs[1:])]
+    with ThreadPoolExecutor() as threads, ExitStack() as stack:
+        for pool in pools:
+            stack.enter_context(pool)
         # Only the instructor's own code runs, so a machine that cannot confine will do.
-        runner = Runner(pool.run, confined=not pool.confinement_fault())
+        confined = not first.confinement_fault()
 
-        def prove(lab: Lab) -> Lab:
-            with course.lock(lab.name):
-                proof.prove(NotebookGrader(course, lab, runner))
+        def prove(lab: Lab, pool: Pool) -> Lab:
+            with course.lock(lab.name), pool:
+                proof.prove(NotebookGrader(course, lab, Runner(pool.run, confined)))
             return lab
 
         # The longest first, as the others fit in beside it.
-        proofs = {lab.name: threads.submit(prove, lab) for lab in sorted(labs, key=_size)[::-1]}
+        in_turn = zip(sorted(labs, key=_size, reverse=True), pools, strict=False)
+        proofs = {lab.name: threads.submit(prove, lab, pool) for lab, pool in in_turn}
         for lab in (proofs[each.name].result() for each in labs):
             with course.lock(lab.name), open_book(course) as book:
                 book.sync(lab)

@@ -26,6 +26,7 @@ from skewgrade.pages import feedback, report
 from skewgrade.sandbox import versions
 from skewgrade.sandbox.cluster import Cluster
 from skewgrade.sandbox.job import Job, Outcome
+from skewgrade.sandbox.launcher import Launcher
 from skewgrade.sandbox.pool import Pool
 
 _SECONDS_A_BATCH = 0.5
@@ -60,6 +61,7 @@ def grade(
     name: str,
     options: GradeOptions,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    launcher: Launcher | None = None,
 ) -> Summary:
     lab = master.load(course, name)
     require_clean(lab)
@@ -72,7 +74,8 @@ def grade(
         other_settings = []
         if stale:
             progress(0, len(stale))
-            grader = _ClassGrader(course, lab, options, book.answered(lab.name), stack)
+            pool = Pool(course.limits, course.private_paths(), launcher)
+            grader = _ClassGrader(course, lab, options, book.answered(lab.name), pool, stack)
             for batch in grader.grade_all(stale):
                 # The stamp goes in last: a run killed before it does this student again.
                 for graded in batch:
@@ -124,15 +127,20 @@ class _ClassGrader:
     """Takes submissions from their folders to their marks, many at a time. Records nothing."""
 
     def __init__(
-        self, course: Course, lab: Lab, options: GradeOptions, answered: set[str], stack: ExitStack
+        self,
+        course: Course,
+        lab: Lab,
+        options: GradeOptions,
+        answered: set[str],
+        pool: Pool,
+        stack: ExitStack,
     ) -> None:
         self._course, self._lab, self._limits = course, lab, course.limits
         self._stamps, self._answered = Stamps(course, lab), answered
         self._confined = confined = _is_confined(course, options)
         self._threads = stack.enter_context(ThreadPoolExecutor(max_workers=4096))
         # Entered after the threads, so closed before them: that is what ends a running job.
-        pool = stack.enter_context(Pool(self._limits, course.private_paths()))
-        place: Pool | Cluster = pool
+        place: Pool | Cluster = stack.enter_context(pool)
         fault = pool.confinement_fault() if confined else ""
         if options.scheduler:
             place = stack.enter_context(closing(Cluster(options.scheduler, course)))

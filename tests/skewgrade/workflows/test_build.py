@@ -1,5 +1,7 @@
 """A lab is proved before it is released."""
 
+import json
+
 import pytest
 
 from notebooks import answer, given, hidden, make_course, skewgrade, text
@@ -142,3 +144,13 @@ def test_a_challenge_whose_labels_students_would_have_is_refused(tmp_path, optio
 def test_a_misspelt_lab_in_the_settings_is_named(tmp_path):
     root = make_course(tmp_path, config="c.Course.labs = {'smal': {'seed': 2}}")
     assert "'smal', which is no lab" in skewgrade(root, "build").stderr
+
+
+def test_a_lab_is_not_graded_with_the_libraries_of_those_built_beside_it(tmp_path):
+    for lab, module in {"a": "colorsys", "b": "netrc", "c": "wave"}.items():
+        cells = [given("setup", f"import {module}"), answer("x", "x = 1"), hidden("t", "assert x")]
+        root = make_course(tmp_path, cells, lab=lab)
+    skewgrade(root, "build")
+    keys = {lab: json.loads((root / f".skewgrade/keys/{lab}.json").read_text()) for lab in "abc"}
+    loaded = [{"colorsys", "netrc", "wave"} & {*keys[lab][1][lab]["libraries"]} for lab in "abc"]
+    assert loaded == [{"colorsys"}, {"netrc"}, {"wave"}]

@@ -6,8 +6,9 @@ from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
 
-from skewgrade.core.course import STATE, Course
+from skewgrade.core.course import Course
 from skewgrade.core.files import write_atomically
+from skewgrade.core.model import STATE
 
 log = logging.getLogger("skewgrade")
 

@@ -27,12 +27,15 @@ from skewgrade.sandbox.worker.shell import Shell
 
 
 class ForkServer:
-    def __init__(self, private: list[str], shared: list[str]) -> None:
+    def __init__(self) -> None:
         calls.cover_figures()
         self._shell = Shell.create()
         self._groups: set[int] = set()
         self._confinement: confine.Confinement | None = None
-        self._fault = ""
+        self._fault = "it was not told what to hide"
+        self._first_uses = dict(_FIRST_USES)
+
+    def hide(self, private: list[str], shared: list[str]) -> None:
         try:
             self._confinement = confine.Confinement(map(Path, private), map(Path, shared))
         except Exception as error:  # Landlock and libseccomp each have their own errors.
@@ -44,9 +47,9 @@ class ForkServer:
             for name in modules:
                 with suppress(Exception):  # The notebook meets the same error, in its own cell.
                     importlib.import_module(name)
-            for name in _FIRST_USES.keys() & modules:
+            for name in self._first_uses.keys() & modules:
                 with suppress(Exception):
-                    exec(_FIRST_USES[name], {"display": display})
+                    exec(self._first_uses.pop(name), {"display": display})
         gc.freeze()  # Or a child's first collection would copy every page.
         gc.enable()
 
@@ -120,12 +123,13 @@ plt.show()
 
 
 def main() -> None:
-    root, private, shared = json.loads(sys.argv[1])
+    root, modules = json.loads(sys.argv[1])
     sys.argv[:] = [""]
     grader = socket.socket(fileno=0)
     confine.adopt_orphans()
-    server = ForkServer(private, shared)
+    server = ForkServer()
     try:
+        server.preload(modules)
         while True:
             header, descriptors, _, _ = socket.recv_fds(grader, 8, 2, socket.MSG_WAITALL)
             if not header:
