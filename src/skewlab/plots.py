@@ -62,6 +62,14 @@ def figure(columns: int = 1, *, width: float = 4.4, height: float = 3.6) -> tupl
     return plt.subplots(1, columns, figsize=(total, height), gridspec_kw=margins)
 
 
+def rounded(values: ArrayLike) -> NDArray[np.float64]:
+    """A student's numbers, without the digits that no picture shows.
+
+    Right answers differ in those. Without them they give one figure, which a grader draws once.
+    """
+    return np.round(np.asarray(values, dtype=float), 4) + 0.0  # The sum has no negative zero.
+
+
 def pr_curve(
     ax: Axes, labels: ArrayLike, scores: ArrayLike, label: str | None = None, **style: Any
 ) -> Line2D:

@@ -93,11 +93,12 @@ def decision_curves(net_benefit: Callable[[Any, Any, float], float], scored: Sco
         labels, scores = np.r_[labels, 0, 1, 0, 1], np.r_[scores, 0.0, 0.0, 1.0, 1.0]
         return len(labels) * net_benefit(labels, scores, threshold)
 
-    def curve(labels: ArrayLike, scores: ArrayLike) -> list[float]:
-        totals = (total(labels, scores, t) - total(none, none, t) for t in thresholds)
-        return [1000 * each / np.size(labels) for each in totals]
+    def curve(labels: ArrayLike, scores: ArrayLike) -> NDArray[np.float64]:
+        totals = np.array([total(labels, scores, t) for t in thresholds]) - padding
+        return plots.rounded(1000 * totals / np.size(labels))
 
     # All this comes before the figure, so that an unwritten function leaves no empty one.
+    padding = [total(none, none, t) for t in thresholds]
     curves = {name: curve(*pair) for name, pair in scored.items()}
     labels = np.asarray(next(iter(scored.values()))[0])
     everything = curve(labels, np.ones(len(labels)))

@@ -1,12 +1,13 @@
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from skewlab import SkewlabError, plots
+from skewlab import SkewlabError, beyond, clinic, plots, rebalancing
 
 CASES = st.lists(st.tuples(st.integers(0, 1), st.integers(0, 8).map(lambda n: n / 8)), max_size=30)
 
@@ -57,3 +58,31 @@ def test_no_label_is_cut_off(columns):
 def test_what_makes_no_curve_is_refused(labels, scores):
     with pytest.raises(SkewlabError, match="A curve needs"):
         plots.pr_curve(Figure().subplots(), labels, scores)
+
+
+DAYS = pd.DataFrame({"lead_days": [1, 9, 30, 60], "no_show": [0, 0, 1, 1]})
+RATES = pd.DataFrame({"sensitivity": [0.6], "specificity": [0.98]}, index=["plain"])
+BOUNDS = [f"{rate}{end}" for rate in ("sensitivity", "precision") for end in ("", "_low", "_high")]
+CHARTS = {
+    "fits": lambda x: clinic.plot_fits(rare=(DAYS, {"intercept": -6 + x, "slope": 0.2})),
+    "rules": lambda x: clinic.plot_rules({"plain": ({"intercept": -6, "slope": 0.2 + x}, 0.5)}),
+    "tuning": lambda x: clinic.plot_tuning([0.1, 0.2], [0.4 + x, 0.7], baseline=0.2),
+    "curves": lambda x: clinic.plot_curves(DAYS, RATES.assign(precision=0.3) + x),
+    "intervals": lambda x: clinic.plot_intervals(pd.DataFrame(0.5 + x, ["plain"], BOUNDS), 0.1),
+    "explorer": lambda x: clinic.explore_precision(lambda a, _, b: a * b + x, RATES),
+    "decisions": lambda x: rebalancing.decision_curves(lambda *_: x, {"a": ([0, 1], [0.1, 0.9])}),
+    "t": lambda x: beyond.plot_t_by_repeats(lambda *_: x, {"a": np.arange(10.0)}, 5),
+}
+
+
+@pytest.mark.parametrize("chart", CHARTS)
+def test_answers_that_differ_in_their_last_digits_draw_one_figure(chart, monkeypatch):
+    monkeypatch.setattr(plt, "show", lambda: None)
+
+    def drawn(error):
+        CHARTS[chart](error)
+        points = [line.get_xydata().tobytes() for ax in plt.gcf().axes for line in ax.lines]
+        plt.close()
+        return points
+
+    assert drawn(1e-13) == drawn(-1e-13) != drawn(0.01)

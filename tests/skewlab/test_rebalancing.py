@@ -84,7 +84,7 @@ def test_decision_curves_use_the_students_function_and_shield_their_data_from_it
     for name, scores in (("model", SCORES), ("Flag everything", [1] * 6)):
         thresholds, benefits = lines()[name]
         assert benefits == pytest.approx(
-            [1000 * Counts.at(LABELS, scores, t).net_benefit(t) for t in thresholds]
+            [1000 * Counts.at(LABELS, scores, t).net_benefit(t) for t in thresholds], abs=1e-4
         )
 
 
@@ -106,7 +106,7 @@ def test_decision_curves_take_a_function_that_needs_all_four_counts():
     rebalancing.decision_curves(net_benefit, {"model": (LABELS, [0.1] * 6)})
     thresholds, benefits = lines()["model"]
     assert benefits == pytest.approx(
-        [1000 * Counts.at(LABELS, [0.1] * 6, t).net_benefit(t) for t in thresholds]
+        [1000 * Counts.at(LABELS, [0.1] * 6, t).net_benefit(t) for t in thresholds], abs=1e-4
     )
 
 

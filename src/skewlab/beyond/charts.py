@@ -96,7 +96,7 @@ def plot_t_by_repeats(
         ax.fill_between(repeats, -limit, limit, color="0.9", label="Could be chance")
         ax.axhline(0, **plots.BASELINE)
         ax.plot(repeats, plain, marker="o", label="Plain t")
-        ax.plot(repeats, corrected[name], marker="s", label="Corrected t")
+        ax.plot(repeats, plots.rounded(corrected[name]), marker="s", label="Corrected t")
         ax.set(title=name, xlabel="Repeats of the cross-validation", ylabel="t", xticks=repeats)
         ax.legend(loc="lower left", frameon=True, framealpha=1)
 

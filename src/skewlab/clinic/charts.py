@@ -49,7 +49,8 @@ def plot_fits(**fits: tuple[pd.DataFrame, Coefficients]) -> None:
     for name, (rows, coef) in fits.items():
         _weekly_shares(ax, rows, name)
         label = f"{name} ({rows['no_show'].mean():.0%} no-shows)"
-        ax.plot(_DAYS["lead_days"], probability(coef, _DAYS), label=label, **line_look(name))
+        curve = plots.rounded(probability(coef, _DAYS))
+        ax.plot(_DAYS["lead_days"], curve, label=label, **line_look(name))
     ax.axhline(0.5, label="Threshold 0.5", **plots.BASELINE)
     ax.legend(loc="upper left")
     plt.show()
@@ -58,7 +59,7 @@ def plot_fits(**fits: tuple[pd.DataFrame, Coefficients]) -> None:
 def plot_tuning(thresholds: Sequence[float], scores: Sequence[float], baseline: float) -> None:
     """F1 at each threshold, with the best one marked, over the F1 of flagging everyone."""
     across, up = np.asarray(thresholds), np.asarray(scores, dtype=float)
-    best = np.nanargmax(up)
+    best, up = np.nanargmax(up), plots.rounded(up)
     _, ax = plots.figure(width=6)
     ax.plot(across, up, ".-", color=plots.BLUE, label="Held-out predictions")
     ax.plot(across[best], up[best], label=f"Best: {across[best]:g}", **point_look("tuned"))
@@ -75,8 +76,8 @@ def plot_rules(rules: Mapping[str, tuple[Coefficients, float]]) -> None:
     handles = []
     for name, (coef, threshold) in rules.items():
         curve = probability(coef, _DAYS)
-        crossing = np.interp(threshold, curve, days, left=np.nan, right=np.nan)
-        (line,) = ax.plot(days, curve, **line_look(name))
+        crossing = plots.rounded(np.interp(threshold, curve, days, left=np.nan, right=np.nan))
+        (line,) = ax.plot(days, plots.rounded(curve), **line_look(name))
         (point,) = ax.plot(crossing, threshold, zorder=3, **point_look(name))
         ax.plot([crossing, crossing], [0, threshold], color=line.get_color(), linewidth=0.8)
         handles.append((line, point))
@@ -91,8 +92,10 @@ def plot_curves(rows: pd.DataFrame, metrics: pd.DataFrame) -> None:
     for ax, curve in ((pr, plots.pr_curve), (roc, plots.roc_curve)):
         curve(ax, rows["no_show"], rows["lead_days"], "Every cutoff", color="black", linewidth=1)
     for name, rule in metrics.iterrows():
-        pr.plot(rule["sensitivity"], rule["precision"], **point_look(name))
-        roc.plot(1 - rule["specificity"], rule["sensitivity"], label=name, **point_look(name))
+        names = ("sensitivity", "specificity", "precision")
+        sensitivity, specificity, precision = (plots.rounded(rule[each]) for each in names)
+        pr.plot(sensitivity, precision, **point_look(name))
+        roc.plot(1 - specificity, sensitivity, label=name, **point_look(name))
     pr.set(xlabel="Sensitivity (recall)")
     pr.legend(loc="lower left", bbox_to_anchor=(0, 0.15))
     roc.set(xlabel="1 - specificity", ylabel="Sensitivity (recall)")
@@ -107,9 +110,9 @@ def plot_intervals(table: pd.DataFrame, prevalence: float) -> None:
     for ax, metric in zip(axes, ("sensitivity", "precision"), strict=True):
         for place, (name, rule) in enumerate(table.iterrows()):
             look = point_look(name)
-            ends = rule[f"{metric}_low"], rule[f"{metric}_high"]
+            ends = plots.rounded([rule[f"{metric}_low"], rule[f"{metric}_high"]])
             ax.plot(ends, [place, place], color=look["color"])
-            ax.plot(rule[metric], place, **look)
+            ax.plot(plots.rounded(rule[metric]), place, **look)
         ax.set(title=f"{metric.capitalize()}, with 95% intervals", xlabel=metric.capitalize())
         ax.set(xlim=(0, 1.02), ylim=(len(table) - 0.5, -0.5), yticks=[])
     axes[0].set_yticks(range(len(table)), table.index)

@@ -79,7 +79,7 @@ def _plot(precision_at: Precision, metrics: pd.DataFrame) -> tuple[Any, Any]:
     # One number at a time, which every right answer can take; and before the figure is made,
     # so that a function that fails leaves no empty one behind.
     curves = {
-        name: [precision_at(*pair, percent / 100) for percent in percents]
+        name: plots.rounded([precision_at(*pair, percent / 100) for percent in percents])
         for name, pair in _rates(metrics).items()
     }
     figure, ax = plots.figure(width=6)
