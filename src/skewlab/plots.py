@@ -67,7 +67,7 @@ def rounded(values: ArrayLike) -> NDArray[np.float64]:
 
     Right answers differ in those. Without them they give one figure, which a grader draws once.
     """
-    return np.round(np.asarray(values, dtype=float), 4) + 0.0  # The sum has no negative zero.
+    return np.asarray(np.round(np.asarray(values, dtype=float), 4) + 0.0)  # No negative zero.
 
 
 def pr_curve(

@@ -76,19 +76,15 @@ def import_marks(
     from skewgrade.lms.workbook import entries, merge
 
     found = entries.read(file, encoding)
-    with changing(name) as (lab, book):
-        with book.changing(lab) as changes:
-            tally = merge.merge(lab, changes, file, found, overwrite)
-        unmarked = sum(
-            each.given[rows.MARK] is None for each in book.written_answers(lab.name).answers
-        )
+    with changing(name) as (lab, book), book.changing(lab) as changes:
+        tally = merge.merge(lab, changes, file, found, overwrite)
     given = tally.given
     say(f"Recorded {given[rows.MARK]} marks and {given[rows.COMMENT]} comments.")
     if tally.replaced:
         say(f"{tally.replaced} of them replaced earlier ones.")
     if tally.kept:
         say(f"{tally.kept} in the gradebook are newer than the workbook's, and were kept.")
-    say(f"{unmarked} written answers await a mark.")
+    say(f"{len(tally.unmarked)} written answers await a mark.")
     refuse_rows(tally.refusals)
 
 

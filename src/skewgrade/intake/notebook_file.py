@@ -83,7 +83,7 @@ def parse(content: bytes, limits: Limits) -> Notebook:
             # An answer that repeats a given cell word for word is still an answer.
             is_answer = cell.grading.get("solution") is True
             among = [released.get(cell.id)] if is_answer else digests
-            cell.as_released = cell.checksum_fits(cell.source) or cell_digest(cell.source) in among
+            cell.as_released = cell_digest(cell.source) in among or cell.checksum_fits(cell.source)
             cells.append(cell)
     if not cells:
         raise Unreadable("is a notebook without cells")

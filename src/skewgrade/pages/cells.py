@@ -4,22 +4,32 @@ import json
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
+from markupsafe import Markup
 from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from skewgrade.core.model import OURS, Json, Lab, Output, Place, Role
 from skewgrade.lab import exercises
-from skewgrade.pages import markdown, safe
+from skewgrade.pages import markdown, safe, templates
 from skewgrade.pages.autograded import FROM_MASTER, pictures
 
 MOST_HIGHLIGHTED = 10_000
 _LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
 
 
+class _Shown(NamedTuple):
+    """An output: a picture's address, clean HTML, or the text of a stream or an error."""
+
+    kind: str
+    content: str
+    width: int | None = None
+
+
 def read(path: Path) -> Iterator[dict[str, Json]]:
-    """The cells of a notebook in autograded/, as `cells.html.j2` takes them."""
+    """The cells of a notebook in autograded/, for the templates."""
     try:
         notebook = json.loads(path.read_bytes())
     except FileNotFoundError, ValueError:
@@ -36,14 +46,20 @@ def read(path: Path) -> Iterator[dict[str, Json]]:
         source = "".join(cell["source"])
         if is_code and source.strip():
             source = as_code(source, budget)
+        outputs = map(_output, filter(_is_for_students, cell.get("outputs", ())))
         yield {
-            "is_code": is_code,
-            "html": source.strip(),
-            "outputs": [_output(one) for one in cell.get("outputs", ()) if _is_for_students(one)],
+            "html": (source := source.strip()),
+            "contents": contents(source, is_code, *outputs),
             "grade_id": grading.get("grade_id"),
             "is_answer": grading.get("solution", False),
             "is_own": FROM_MASTER not in cell["metadata"],
         }
+
+
+@lru_cache(maxsize=256)  # Most cells are the same for the whole class.
+def contents(html: str, is_code: bool = False, *outputs: _Shown) -> Markup:
+    """A cell's source, given as safe HTML, with its outputs below it."""
+    return Markup(templates.render("cells.html.j2", html=html, is_code=is_code, outputs=outputs))
 
 
 @lru_cache(maxsize=256)
@@ -57,19 +73,18 @@ def _is_for_students(output: Output) -> bool:
     return OURS not in output.get("metadata", {})
 
 
-def _output(output: Output) -> dict[str, Json]:
+def _output(output: Output) -> _Shown:
     if output["output_type"] == "stream":
-        return {"kind": output["name"], "text": "".join(output["text"])}
+        return _Shown(output["name"], "".join(output["text"]))
     if output["output_type"] == "error":
-        return {"kind": "error", "text": "\n".join(output["traceback"])}
+        return _Shown("error", "\n".join(output["traceback"]))
     data = output["data"]
     for kind in safe.PICTURE_TYPES:
         if address := safe.picture(kind, data.get(kind)):
-            width = output["metadata"].get(kind, {}).get("width")
-            return {"kind": "picture", "address": address, "width": width}
+            return _Shown("picture", address, output["metadata"].get(kind, {}).get("width"))
     if "text/html" in data:
-        return {"kind": "html", "html": "".join(data["text/html"])}
-    return {"kind": "stdout", "text": "".join(data.get("text/plain", ""))}
+        return _Shown("html", "".join(data["text/html"]))
+    return _Shown("stdout", "".join(data.get("text/plain", "")))
 
 
 def as_code(source: str, budget: safe.TimeBudget) -> str:

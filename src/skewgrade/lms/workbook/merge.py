@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 
 from skewgrade.core.errors import SkewgradeError
-from skewgrade.core.model import Lab, Role
+from skewgrade.core.model import Lab, Place, Role
 from skewgrade.gradebook.history import Changes
 from skewgrade.gradebook.rows import COMMENT, MARK
 from skewgrade.gradebook.written_answers import Answer, WrittenAnswers, give
@@ -23,6 +23,8 @@ class Tally:
     """How many of those took the place of another."""
     kept: int = 0
     """How many the marker left as they were, and were since changed in the gradebook."""
+    unmarked: set[tuple[str, Place]] = field(default_factory=set)
+    """The answers that await a mark afterwards, by student and question."""
     refusals: list[str] = field(default_factory=list)
 
 
@@ -43,6 +45,7 @@ def merge(
     }
     clashing = _clashing(entries)
     tally = Tally()
+    tally.unmarked = {(a.student, a.place) for a in answers.values() if a.given[MARK] is None}
     for entry in entries:
         key, mark = entry.key, float(entry.values.get(MARK, 0))
         if entry.fault or key is None:
@@ -105,6 +108,8 @@ def _give(
         give(changes, answer, column, value, workbook)
         tally.given[column] += 1
         tally.replaced += answer.given[column] is not None
+    if MARK in new:
+        tally.unmarked.discard((answer.student, answer.place))
     return []
 
 

@@ -88,12 +88,12 @@ def _answer(
     first = min(given, key=lambda student: (given[student][0] is not None, student))
     ticks, comment = given[first]
     if group.is_prose:
-        answer = [{"html": cells.as_prose(group.text), "is_code": False, "outputs": []}]
+        answer = [{"contents": cells.contents(cells.as_prose(group.text))}]
     else:
         path = course.folder("autograded", lab.name, aliases.shown(first)) / f"{place[0]}.ipynb"
         is_anywhere = lab.cells[place].role is Role.TASK or group.digest == BLANK
         answer = _in_notebook(list(cells.read(path)), None if is_anywhere else place[1])
-        answer = answer or [{"html": preformatted(group.text), "is_code": True, "outputs": []}]
+        answer = answer or [{"contents": cells.contents(preformatted(group.text), is_code=True)}]
     return {
         "answer": answer,
         "students": sorted(student for student in given if given[student] == given[first]),

@@ -33,7 +33,7 @@ def values(book: Book, lab: Lab, student: str) -> dict[str, Json]:
             cells.read(course.folder("autograded", lab.name, name) / f"{master.name}.ipynb")
         )
         # Marks can be given even if autograded/ has lost the notebook.
-        bare = {"html": "", "outputs": [], "is_answer": False, "is_own": False}
+        bare = {"html": "", "contents": "", "is_answer": False, "is_own": False}
         for cell in notebook or [bare | {"grade_id": c.grade_id} for c in master.cells]:
             place = master.name, cell["grade_id"]
             answer, mark = rows.digests.get(place, UNKNOWN), marks.get(place)

@@ -21,8 +21,9 @@ from skewgrade.sandbox.weka import installation
 from skewgrade.sandbox.weka.jvm import state_of
 from skewgrade.sandbox.weka.shortcut import cover_weka
 
-# Huge pages save a JVM that lives for a second much of its page faults.
-_TUNING = ("-XX:+UseTransparentHugePages", "-Xlog:disable")
+# Huge pages save a JVM that lives for a second much of its page faults. And it can do without the
+# whole collections that JPype asks for.
+_TUNING = ("-XX:+UseTransparentHugePages", "-XX:+DisableExplicitGC", "-Xlog:disable")
 # Java would compile at once all that training ran, most of which a served notebook never calls.
 _NO_EARLY_COMPILING = ("-XX:+UnlockDiagnosticVMOptions", "-XX:-AOTReplayTraining")
 _ARCHIVES_KEPT = 4
