@@ -6,6 +6,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import floors
 import gradebook
 import grading
 import hints
@@ -17,6 +18,7 @@ from timing import CORES
 
 ROWS = {
     **{lab[:4]: partial(grading.whole_lab, lab) for lab in LABS},
+    "floors": floors.every_lab,
     "peers": grading.peers,
     "asserts": grading.asserts,
     "one": grading.one,
