@@ -1,6 +1,7 @@
 """The calls of scikit-learn and matplotlib that are done once, and what each depends on."""
 
 import hashlib
+import itertools
 import pickle
 import sys
 from collections.abc import Callable
@@ -113,6 +114,8 @@ class _FigureReader(_Reader):
             return type(part), (), {**vars(part), "_parents": None}
         if isinstance(part, matplotlib.cbook.Grouper):
             return type(part), (), list(part)
+        if isinstance(part, itertools.count):  # Of an axis of categories. No pickle takes it.
+            return str, (repr(part),)
         return super().reducer_override(part)
 
 

@@ -38,11 +38,8 @@ def variables(
 
 
 def for_a_long_job(tuning: Mapping[str, str]) -> dict[str, str]:
-    """The same `variables`, with Java's best compiler and fewer collections."""
-    return {
-        name: f"{options} -XX:TieredStopAtLevel=4 -Xms128m -Xmn64m"
-        for name, options in tuning.items()
-    }
+    """The same `variables`, with Java's best compiler."""
+    return {name: f"{options} -XX:TieredStopAtLevel=4" for name, options in tuning.items()}
 
 
 def _java_options(cache: Path, environment: Mapping[str, str]) -> str:

@@ -50,6 +50,14 @@ CALLS = {
         "draw()\nplt.show()",
         "print(plt.get_fignums())",
     ),
+    **{
+        chart: (
+            "import matplotlib.pyplot as plt\nnames = ['a', 'b', 'c']",
+            f"plt.{chart}\nplt.show()",
+            "print(plt.get_fignums())",
+        )
+        for chart in ("bar(names, 1)", "hist([1, 2])", "pcolormesh([[1, 2]])", "plot(names)")
+    },
 }
 # What a student changes before the call that the lab's own run made without the change.
 CHANGES = [
@@ -70,6 +78,7 @@ CHANGES = [
     ("fit", "X = X.astype('float32')"),
     ("figure", "ys[1] = 4"),
     ("figure", "plt.rcParams['savefig.pad_inches'] = 1"),
+    ("bar(names, 1)", "names.reverse()"),
 ]
 # With these the call does more than give a result, or runs code that its digest cannot hold.
 NEVER_KEPT = [
