@@ -57,9 +57,8 @@ class TimeBudget:
 
     def __init__(self) -> None:
         self._end = time.thread_time() + RENDERING_SECONDS
-        self._earliest = (
-            time.monotonic() + RENDERING_SECONDS
-        )  # A clock that is far quicker to read.
+        self._earliest = time.monotonic() + RENDERING_SECONDS
+        """The same by a clock that is never behind, and far quicker to read."""
 
     def render(self, how: Callable[[str], str], source: str) -> str | None:
         if time.monotonic() > self._earliest and time.thread_time() > self._end:

@@ -91,6 +91,12 @@ def test_formgrader_sees_marks_and_comments(small):
     assert "Recorded 0 marks and 0 comments" in take(course).stdout
 
 
+def test_an_import_says_how_many_answers_await_a_mark(small):
+    for cells, left in (({"C7": "Say more."}, 3), ({"B7": 0}, 1), ({"B7": 1}, 1), ({"B8": 2}, 0)):
+        edit(small[0], **cells)
+        assert f"{left} written answers await" in take(small[0]).stdout
+
+
 @pytest.mark.parametrize("mark", [" 0.5 ", ",5", "5E-01", "\uff10\uff0e\uff15"])
 def test_spellings_of_a_mark(small, mark):
     course, lab = small
