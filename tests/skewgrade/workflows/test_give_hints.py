@@ -178,12 +178,10 @@ def test_a_name_in_pythons_own_message_is_not_taken_for_an_exercise(room):
 
 
 def test_a_fault_of_the_machine_or_the_lab_costs_no_try(room):
+    room.hints.close()
+    others = set(psutil.Process().children())
     room.hints.prepare()
-    (server,) = (
-        p
-        for p in psutil.Process().children()
-        if "forkserver" in " ".join(p.cmdline()) and str(room.root) in " ".join(p.cmdline())
-    )
+    (server,) = set(psutil.Process().children()) - others
     server.kill()
     with pytest.raises(MachineFault):
         room.submit(WRONG)
