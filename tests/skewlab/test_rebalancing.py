@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from skewgrade.reference.metrics import Counts
 from skewlab import SkewlabError, rebalancing
+from skewlab.plots import rounded
 
 LABELS, SCORES = [0, 1, 0, 0, 1, 0], [0.01, 0.03, 0.3, 0.3, 0.3, 1.0]
 CASES = st.lists(st.tuples(st.integers(0, 1), st.floats(0, 1)), min_size=1)
@@ -84,7 +85,7 @@ def test_decision_curves_use_the_students_function_and_shield_their_data_from_it
     for name, scores in (("model", SCORES), ("Flag everything", [1] * 6)):
         thresholds, benefits = lines()[name]
         assert benefits == pytest.approx(
-            [1000 * Counts.at(LABELS, scores, t).net_benefit(t) for t in thresholds], abs=1e-4
+            rounded([1000 * Counts.at(LABELS, scores, t).net_benefit(t) for t in thresholds])
         )
 
 
@@ -106,7 +107,7 @@ def test_decision_curves_take_a_function_that_needs_all_four_counts():
     rebalancing.decision_curves(net_benefit, {"model": (LABELS, [0.1] * 6)})
     thresholds, benefits = lines()["model"]
     assert benefits == pytest.approx(
-        [1000 * Counts.at(LABELS, [0.1] * 6, t).net_benefit(t) for t in thresholds], abs=1e-4
+        rounded([1000 * Counts.at(LABELS, [0.1] * 6, t).net_benefit(t) for t in thresholds])
     )
 
 

@@ -13,7 +13,7 @@ from skewgrade.core.model import CellRun, Json, Lab, Master, Role, Run, Work
 from skewgrade.grading import blame
 from skewgrade.grading.jobs import LIBRARIES, JobMaker, beside, failures, saved
 from skewgrade.lab import lab_files
-from skewgrade.sandbox import versions
+from skewgrade.sandbox import head_start, versions
 from skewgrade.sandbox.job import Outcome
 
 
@@ -49,10 +49,13 @@ def load(
         {},
         {**lab.files, **beside([Work.of(each, solved=True) for each in lab.notebooks], lab.files)},
     )
+    modules: list[str] = []
     for master in lab.notebooks:
         made = makers[master.name].recording(files)
-        run = made.read(run_job(made.job, imported(lab, master), False))
+        modules += imported(lab, master)
+        run = made.read(run_job(made.job, modules, False))
         keys[master.name], files = _key(lab, master, run), {**files, **saved(run)}
+    head_start.remember(path.parent, lab.name, modules)
     write_cache(path, {name: vars(key) for name, key in keys.items()}, stamp)
     return keys
 

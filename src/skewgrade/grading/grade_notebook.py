@@ -20,7 +20,7 @@ from skewgrade.grading.jobs import (
 )
 from skewgrade.grading.marks import lost_tests, mark
 from skewgrade.grading.retries import Retried
-from skewgrade.sandbox import head_start, versions
+from skewgrade.sandbox import versions
 from skewgrade.sandbox.job import Job, Outcome
 from skewgrade.sandbox.shortcuts.shelf import Known, Shelf
 from skewgrade.sandbox.store import RunStore
@@ -51,9 +51,6 @@ class NotebookGrader:
         self._shortcuts = course.shortcuts(lab.name)
         stamp = digest(versions.installed(), lab.data_folders)
         self._shelf = Shelf(key_file.with_suffix(".results"), stamp, own.reuse)
-        if not edition:
-            modules = [name for each in lab.notebooks for name in answer_key.imported(lab, each)]
-            head_start.remember(course.state, lab.name, modules)
         self.keys = answer_key.load(
             key_file, lab, self._makers, partial(self._run, self._own), own.reuse
         )

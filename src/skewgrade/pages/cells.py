@@ -42,8 +42,7 @@ def read(path: Path) -> Iterator[dict[str, Json]]:
             continue
         grading = cell["metadata"].get("nbgrader", {})
         is_code = cell["cell_type"] == "code"
-        # A marker who opened the notebook in Jupyter has saved it in lines.
-        source = "".join(cell["source"])
+        source = _whole(cell["source"])
         if is_code and source.strip():
             source = as_code(source, budget)
         outputs = map(_output, filter(_is_for_students, cell.get("outputs", ())))
@@ -69,22 +68,30 @@ def _highlight(code: str) -> str:
     return str(highlight(code, _LEXER, _FORMATTER))
 
 
+_picture = lru_cache(maxsize=32)(safe.picture)
+
+
+def _whole(text: str | list[str]) -> str:
+    """A marker who opened the notebook in Jupyter has saved it in lines."""
+    return text if isinstance(text, str) else "".join(text)
+
+
 def _is_for_students(output: Output) -> bool:
     return OURS not in output.get("metadata", {})
 
 
 def _output(output: Output) -> _Shown:
     if output["output_type"] == "stream":
-        return _Shown(output["name"], "".join(output["text"]))
+        return _Shown(output["name"], _whole(output["text"]))
     if output["output_type"] == "error":
         return _Shown("error", "\n".join(output["traceback"]))
     data = output["data"]
     for kind in safe.PICTURE_TYPES:
-        if address := safe.picture(kind, data.get(kind)):
+        if kind in data and (address := _picture(kind, _whole(data[kind]))):
             return _Shown("picture", address, output["metadata"].get(kind, {}).get("width"))
     if "text/html" in data:
-        return _Shown("html", "".join(data["text/html"]))
-    return _Shown("stdout", "".join(data.get("text/plain", "")))
+        return _Shown("html", _whole(data["text/html"]))
+    return _Shown("stdout", _whole(data.get("text/plain", "")))
 
 
 def as_code(source: str, budget: safe.TimeBudget) -> str:

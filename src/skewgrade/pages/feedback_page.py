@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from skewgrade.core.model import Json, Lab, Mark, Master, RecordedMark, Result
@@ -13,7 +14,9 @@ from skewgrade.pages import cell_names, templates
 from skewgrade.pages.cells import as_prose, read
 
 log = logging.getLogger("skewgrade")
-_PARTS = re.compile(rb'<(?:div class="cell|div class="verdict|/style>|tr class=)')
+_part = partial(templates.part, "feedback_parts.html.j2")
+# No one's text can hold one of these: it is escaped, or cleaned of comments and styles.
+_SEAMS = re.compile(rb"(<!-- \w+ -->\n|</style>)")
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ def proved(
 ) -> bytes:
     """The page, or the marks alone if it would tell the student a secret that they do not have."""
     cells = list(read(autograded)) if result.status.has_score else []
-    page = _render(lab, master, result, cells).encode(errors="replace")
+    parts = _parts(lab, master, result, cells)
 
     def known() -> Iterator[bytes]:
         # A right answer may be the solution word for word, and markers quote the scheme.
@@ -60,15 +63,14 @@ def proved(
             yield text.encode(errors="replace")
         yield from (*submitted().files.values(), *lab.files.values())
 
-    # In parts, since those that the class shares are searched once.
-    if secret := secrets.leak(lab.secrets, _PARTS.split(page), known()):
+    if secret := secrets.leak(lab.secrets, parts, known()):
         log.warning(
             "The feedback of %s shows the marks alone, as its hints or outputs held %s.",
             result.student.id,
             secret,
         )
-        return _render(lab, master, marks_alone(result), []).encode(errors="replace")
-    return page
+        parts = _parts(lab, master, marks_alone(result), [])
+    return b"".join(parts)
 
 
 def marks_alone(result: Result) -> Result:
@@ -77,20 +79,34 @@ def marks_alone(result: Result) -> Result:
     return replace(result, notes=(), students_notes=(), marks=marks)
 
 
-def _render(lab: Lab, master: Master, result: Result, cells: list[dict[str, Json]]) -> str:
+def _parts(lab: Lab, master: Master, result: Result, cells: list[dict[str, Json]]) -> list[bytes]:
+    """The page in parts, since those that the class shares are made and searched once."""
     exercises, loose_comments = _exercises(master, result)
-    is_by_cell = result.status.has_score and result.whole_mark is None
-    return templates.render(
+    if not result.status.has_score or result.whole_mark is not None:
+        exercises = {}
+    names = cell_names.of(lab)
+    rows = [_part("row", exercise, names, bool(cells)) for exercise in exercises.values()]
+    shown = []
+    for cell in cells:
+        exercise = exercises.get(cell["grade_id"])
+        anchor = exercise and exercise.mark.grade_id
+        shown.append(_part("cell", cell["contents"], cell["is_answer"], anchor))
+        if exercise:
+            shown.append(_part("verdict", exercise, names))
+    frame = templates.render(
         "feedback.html.j2",
         lab=lab.name,
         notebook=master.name if len(lab.notebooks) > 1 else "",
         result=result,
-        names=cell_names.of(lab),
-        exercises=exercises if is_by_cell else {},
+        names=names,
         loose_comments=loose_comments,
         waiting=[mark.points for mark in result.unmarked],
+        rows=rows,
         cells=cells,
     )
+    slots = {b"<!-- rows -->\n": rows, b"<!-- cells -->\n": shown}
+    pieces = _SEAMS.split(frame.encode(errors="replace"))
+    return [part for piece in pieces for part in slots.get(piece, [piece])]
 
 
 def _exercises(master: Master, result: Result) -> tuple[dict[str, ExerciseFeedback], list[str]]:

@@ -13,14 +13,15 @@ from skewgrade.core.model import STATE
 from skewgrade.sandbox.launcher import Launcher
 
 
-def remember(state: Path, lab: str, modules: Sequence[str]) -> None:
-    write_cache(_file(state, lab), modules)
+def remember(keys: Path, lab: str, modules: Sequence[str]) -> None:
+    """`keys` is the folder of the lab's answer key."""
+    write_cache(_file(keys, lab), modules)
 
 
 @contextmanager
 def launcher_for(lab: str | None) -> Iterator[Launcher | None]:
     """One that loads what this folder's lab imported last time. The command may not need it."""
-    modules = read_cache(_file(Path(STATE), lab)) if lab else None
+    modules = read_cache(_file(Path(STATE, "keys"), lab)) if lab else None
     with ExitStack() as stack:
         launcher = None
         with suppress(MachineFault):  # A command that does need one meets the fault again.
@@ -28,5 +29,5 @@ def launcher_for(lab: str | None) -> Iterator[Launcher | None]:
         yield launcher
 
 
-def _file(state: Path, lab: str) -> Path:
-    return state / "keys" / f"{lab}.imports"
+def _file(keys: Path, lab: str) -> Path:
+    return keys / f"{lab}.imports"

@@ -72,6 +72,19 @@ def test_the_page_opens_with_each_mark_and_hint(course, lab):
     assert all(soup.find(id=link["href"][1:]) for link in soup.select("#marks a"))
 
 
+@pytest.mark.parametrize(
+    "said", ["<!-- cells -->\nx", '<img alt="<!-- rows -->\n">', "$$<!-- cells -->\n$$", "</style>"]
+)
+def test_no_words_of_a_marker_or_a_student_are_taken_for_a_seam_of_the_page(course, lab, said):
+    work = graded(lab, status=Status.REPAIRED)
+    comments = {("small", cell.grade_id): said for cell in lab.notebooks[0].cells if cell.grade_id}
+    soup = page(course, lab, work, comments=comments, students_notes=(said,))
+    assert said in soup.select_one(".notice").get_text()
+    written = page_path(course).read_text()
+    assert written.count("<tr class=") == written.count('<div class="verdict') == 3
+    assert written.count('<div class="cell') == len(lab.notebooks[0].cells)
+
+
 def test_peoples_marks_comments_and_the_late_penalty_show(course, lab):
     soup = page(
         course,

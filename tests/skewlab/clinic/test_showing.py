@@ -6,6 +6,7 @@ import pytest
 
 from skewlab import clinic
 from skewlab.clinic import explorer
+from skewlab.plots import rounded
 
 METRICS = pd.DataFrame(
     {"sensitivity": [0.6, 0.9], "specificity": [0.98, 0.8]}, index=["plain", "<b>mine"]
@@ -28,7 +29,7 @@ def test_the_explorer_shows_only_what_the_students_function_returns(backend):
     assert "<td>0.600</td><td>0.980</td><td><b>0.150</b>" in readout.value
     assert "&lt;b&gt;mine" in readout.value
     lines = canvas.figure.axes[0].lines
-    assert lines[0].get_ydata() == pytest.approx(0.6 * lines[0].get_xdata() / 100, abs=1e-4)
+    assert lines[0].get_ydata() == pytest.approx(rounded(0.6 * lines[0].get_xdata() / 100))
     assert lines[-1].get_xydata().tolist() == [[25, 0.225]]
 
 

@@ -43,7 +43,7 @@ def merge(
         ): a
         for a in WrittenAnswers.to_change(changes).answers
     }
-    clashing = _clashing(entries)
+    clashing, file = _clashing(entries), str(path.resolve())
     tally = Tally()
     tally.unmarked = {(a.student, a.place) for a in answers.values() if a.given[MARK] is None}
     for entry in entries:
@@ -57,7 +57,7 @@ def merge(
         elif entry.where in clashing:
             faults = ["a copy of this row says otherwise. Delete one of them"]
         else:
-            workbook = row_keys.short(key.export, str(path.resolve()))
+            workbook = row_keys.short(key.export, file)
             causes: Counter[str] = Counter()
             for student in key.students:
                 if answer := answers.get((student, key.answer)):

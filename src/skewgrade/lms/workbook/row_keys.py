@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from skewgrade.core.files import digest
@@ -38,6 +39,7 @@ class RowKey(NamedTuple):
         return cls(export, question, answer, shown, mark, comment, tuple(students.split(".")))
 
 
+@lru_cache(maxsize=256, typed=True)  # Most rows have the same question, workbook and few marks.
 def short(*parts: object) -> str:
     return digest(*parts)[:10]
 

@@ -1,6 +1,8 @@
 """The templates of our pages. Whatever they are given is escaped unless marked safe."""
 
 import re
+from collections.abc import Hashable
+from functools import lru_cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -11,6 +13,13 @@ FOLDER = Path(__file__).parent
 
 def render(template: str, **values: object) -> str:
     return _environment.get_template(template).render(values)
+
+
+@lru_cache(maxsize=512)
+def part(template: str, macro: str, *values: Hashable) -> bytes:
+    """What a macro gives, kept for the next page that has the same."""
+    text = getattr(_environment.get_template(template).module, macro)(*values)
+    return str.encode(text, errors="replace")
 
 
 def number(value: float) -> str:
