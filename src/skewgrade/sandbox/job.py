@@ -59,7 +59,7 @@ class Job:
     data_folders: Mapping[str, str] = field(default_factory=dict)
     """The folders outside the lab that it may read, each with a digest of what is in it."""
     is_long: bool = False
-    """Whether it computes enough to repay the slow start of Java's best compiler."""
+    """Whether it computes enough to repay every core, and Java's best compiler."""
     known: Known | None = None
     """The results that it may be served. They save time, and change no outcome."""
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from skewgrade.core import cores
 from skewgrade.core.errors import MachineFault
 from skewgrade.core.model import Json
 from skewgrade.sandbox import scratch
@@ -101,6 +102,7 @@ class Launcher:
                     env={**tuning, **settings},
                     seed=job.seed,
                     is_trusted=job.known and job.known.added is not None,
+                    threads=cores.allowed() if job.is_long else 1,
                     data_folders=list(job.data_folders),
                 )
             if "fault" in reply:

@@ -26,6 +26,8 @@ from skewgrade.sandbox.weka.shortcut import cover_weka
 _TUNING = ("-XX:+UseTransparentHugePages", "-XX:+DisableExplicitGC", "-Xlog:disable")
 # Java would compile at once all that training ran, most of which a served notebook never calls.
 _NO_EARLY_COMPILING = ("-XX:+UnlockDiagnosticVMOptions", "-XX:-AOTReplayTraining")
+# A collection stops every thread. The young space comes on top of a student's whole heap.
+_FOR_LONG = "-XX:TieredStopAtLevel=4 -Xms256m -Xmn128m -Xmx640m"
 _ARCHIVES_KEPT = 4
 _OPTIONS = "SKEWLAB_JAVA_OPTIONS"
 
@@ -38,8 +40,8 @@ def variables(
 
 
 def for_a_long_job(tuning: Mapping[str, str]) -> dict[str, str]:
-    """The same `variables`, with Java's best compiler."""
-    return {name: f"{options} -XX:TieredStopAtLevel=4" for name, options in tuning.items()}
+    """The same `variables`, with Java's best compiler and fewer collections."""
+    return {name: f"{options} {_FOR_LONG}" for name, options in tuning.items()}
 
 
 def _java_options(cache: Path, environment: Mapping[str, str]) -> str:

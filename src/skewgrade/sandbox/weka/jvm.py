@@ -34,6 +34,13 @@ def state_of(value: Any) -> bytes | None:
     return serialised(value)
 
 
+def field_of(java: Any, name: str) -> Any:
+    """A field that Weka keeps to itself, opened for reading and writing."""
+    field = java.getClass().getDeclaredField(name)
+    field.setAccessible(True)
+    return field
+
+
 def serialised(*wrappers: Any) -> bytes:
     from jpype import JClass, JObject
 

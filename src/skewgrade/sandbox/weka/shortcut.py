@@ -3,19 +3,31 @@
 import os
 import sys
 import zlib
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 from skewgrade.core.files import digest
 from skewgrade.sandbox.shortcuts.recall import recall
-from skewgrade.sandbox.weka.jvm import serialised, state_of
+from skewgrade.sandbox.weka.folds import cross_validated
+from skewgrade.sandbox.weka.jvm import field_of, serialised, state_of
 
 
-def cover_weka() -> None:
+def cover_weka(threads: int = 1) -> None:
+    """A cross-validation that is not served may take this many `threads`."""
     if not (weka := sys.modules.get("weka.classifiers")):
         return
     real = weka.Evaluation.crossvalidate_model
+
+    def compute(self: Any, classifier: Any, data: Any, folds: int, rnd: Any) -> Any:
+        # Nothing says that a jar's classifier is fit for threads.
+        if threads > 1 and not any(Path().rglob("*.jar")):
+            # Weka then says itself what is wrong, or manages with the memory for one model.
+            with suppress(Exception):
+                java = self.jobject, classifier.jobject, data.jobject, folds, rnd.jobject
+                return _become(self, rnd, *cross_validated(*java, threads))
+        return real(self, classifier, data, folds, rnd)
 
     @wraps(real)
     def crossvalidate_model(
@@ -25,7 +37,7 @@ def cover_weka() -> None:
             return real(self, classifier, data, num_folds, rnd, output)
         return recall.call(
             lambda: _digest(self, classifier, data, num_folds, rnd),
-            lambda: real(self, classifier, data, num_folds, rnd),
+            lambda: compute(self, classifier, data, num_folds, rnd),
             lambda _: zlib.compress(serialised(self, rnd), 1),
             lambda kept: _restore(self, rnd, kept),
             inputs_change=True,
@@ -54,8 +66,11 @@ def _restore(evaluation: Any, rnd: Any, kept: bytes) -> None:
     from jpype import JClass
 
     stream = JClass("java.io.ByteArrayInputStream")(zlib.decompress(kept))
-    stored, rnd.jobject = JClass("weka.core.SerializationHelper").read(stream)
+    _become(evaluation, rnd, *JClass("weka.core.SerializationHelper").read(stream))
+
+
+def _become(evaluation: Any, rnd: Any, evaluated: Any, random: Any) -> None:
+    rnd.jobject = random
     # In place, as Weka would have changed it. This class keeps all its state in one delegate.
-    field = stored.getClass().getDeclaredField("m_delegate")
-    field.setAccessible(True)
-    field.set(evaluation.jobject, field.get(stored))
+    field = field_of(evaluated, "m_delegate")
+    field.set(evaluation.jobject, field.get(evaluated))

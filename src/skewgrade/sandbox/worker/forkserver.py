@@ -84,6 +84,7 @@ class ForkServer:
         env: Json,
         seed: str,
         is_trusted: bool | None,
+        threads: int,
         data_folders: list[str],
     ) -> NoReturn:
         try:
@@ -101,7 +102,7 @@ class ForkServer:
                 self._confinement.enter(Path(folder), data_folders)
             connection = socket.socket(fileno=channel)
             session.serve(
-                self._shell, connection, Path(folder), limits["nesting"], seed, is_trusted
+                self._shell, connection, Path(folder), limits["nesting"], seed, is_trusted, threads
             )
         except BaseException as error:
             os.write(2, f"{error!r}\n".encode())

@@ -43,6 +43,7 @@ def serve(
     nesting: int,
     seed: str,
     is_trusted: bool | None,
+    threads: int,
 ) -> None:
     """`is_trusted` is None for a job that takes no shortcuts."""
     _prepare(scratch)
@@ -53,7 +54,7 @@ def serve(
         return lines.readline()
 
     if is_trusted is not None:
-        cover_weka()
+        cover_weka(threads)
         cover_scikit_learn()
         recall.connect(ask, lambda: (outputs.count, draws()), is_trusted)
     session = Session(shell, nesting)
