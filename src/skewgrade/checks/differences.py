@@ -22,8 +22,6 @@ class Difference:
 def differences(
     answer: Value, reference: Value, tolerance: Tolerance, place: Position = ()
 ) -> Iterator[Difference]:
-    if type(answer) is float and type(reference) is float and tolerance.accepts(answer, reference):
-        return  # As most of a long array does.
     if isinstance(reference, list):
         answer = answer.rows if isinstance(answer, Table) else answer
         if isinstance(answer, Labelled) and answer.kind != "key":
